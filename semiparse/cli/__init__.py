@@ -1,0 +1,56 @@
+"""The ``semiparse`` command. A command's module is imported only when that command runs."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+import click
+
+from semiparse import __version__
+
+# name: (module, summary)
+COMMANDS = {
+    "demo": ("demo", "Watch sample selection work on a small bundled treebank."),
+    "train": ("models", "Train a model."),
+    "parse": ("models", "Parse sentences with a model."),
+    "eval": ("evaluation", "Score parses against gold trees."),
+    "select": ("learning", "Choose the sentences most worth annotating."),
+    "learn": ("learning", "Grow a training set round by round."),
+    "convert": ("treebanks", "Write a file in another format."),
+    "check": ("treebanks", "Find the faults in files, and count what they hold."),
+    "show": ("treebanks", "Draw trees in the terminal or as SVG."),
+    "list-plugins": ("plugins", "List the components and their options."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            from semiparse.core.errors import unknown
+
+            ctx.fail(str(unknown("command", cmd_name, COMMANDS)))
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
+        commands = (c for c in vars(module).values() if isinstance(c, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from semiparse.cli.console import messages
+
+        with messages():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="semiparse")
+def main() -> None:
+    """Good syntactic parsers from few trees or none."""

@@ -1,0 +1,108 @@
+"""Reading lines of text, and writing files whole or not at all. ``-`` is a standard stream."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import io
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TextIO, cast
+
+from semiparse.core.errors import InputError, Place, SemiparseError
+
+StrPath = str | os.PathLike[str]
+
+
+def display_name(path: StrPath) -> str:
+    """How messages name a file."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def read_lines(path: StrPath) -> Iterator[str]:
+    """The lines of a UTF-8 file, gzipped or not, without their endings (LF, CR LF or CR)."""
+    name = display_name(path)
+    number = 0
+    try:
+        with contextlib.ExitStack() as stack:
+            raw: IO[bytes] | gzip.GzipFile
+            if str(path) == "-":
+                raw = sys.stdin.buffer
+            else:
+                opener = gzip.open if str(path).lower().endswith(".gz") else open
+                raw = stack.enter_context(opener(path, "rb"))
+            # Bad bytes become lone surrogates, so that the error can name their line.
+            text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
+            stack.callback(text.detach)
+            for number, line in enumerate(text, 1):
+                if not line.isascii():
+                    line.encode()
+                if "\0" in line:
+                    raise InputError(_NOT_UTF8, Place(name, number))
+                yield line.removesuffix("\n")
+    except UnicodeError:
+        raise InputError(_NOT_UTF8, Place(name, number)) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot be read: {reason(error)}", Place(name)) from None
+
+
+_NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
+
+
+def read_text(path: StrPath) -> str:
+    """A whole small file."""
+    return "".join(f"{line}\n" for line in read_lines(path))
+
+
+def reason(error: BaseException) -> str:
+    """The cause of an operating-system error, without its number."""
+    return getattr(error, "strerror", None) or str(error)
+
+
+@contextlib.contextmanager
+def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
+    """A stream whose bytes replace ``path`` only if the block ends without an error."""
+    if str(path) == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    target = Path(path)
+    scratch = None
+    try:
+        if not target.exists() or target.is_file():  # a device or a pipe cannot be replaced
+            target = target.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+        with (scratch or target).open("wb") as stream:
+            yield stream
+            if scratch:
+                stream.flush()
+                os.fsync(stream.fileno())
+        if scratch:
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SemiparseError(f"{path}: cannot be written: {reason(error)}") from None
+    finally:
+        if scratch:
+            scratch.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def write_text(path: StrPath) -> Iterator[TextIO]:
+    """Like `write_binary`, for UTF-8 text with LF endings, gzipped if the name ends in .gz."""
+    with write_binary(path) as raw, contextlib.ExitStack() as stack:
+        if str(path).lower().endswith(".gz"):
+            zipped = gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0)
+            raw = cast(IO[bytes], stack.enter_context(zipped))
+        text = io.TextIOWrapper(raw, encoding="utf-8", newline="\n")
+        stack.callback(text.detach)
+        yield text

@@ -1,0 +1,195 @@
+"""The six interfaces, and the two smaller kinds of plugin: tokenizers and loop recipes.
+
+A component is an attrs class whose fields are its options. It says what it ``offers`` and
+``needs``, so that a pipeline that cannot work is refused before any training.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import attrs
+
+from semiparse.core.data import Formalism, Part, Sentence, Tree
+from semiparse.core.files import StrPath
+from semiparse.core.parse import Parse
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Arrays = Mapping[str, NDArray[Any]]
+    Scores = NDArray[np.float64]
+
+
+class Grammar(ABC):
+    """Holds learned parameters and never changes. Made from its options alone, it is untrained."""
+
+    formalism: ClassVar[Formalism]
+    default_parser: ClassVar[str]
+    default_learner: ClassVar[str]
+    offers: ClassVar[frozenset[str]] = frozenset()
+    """What learners may ask of it; see `semiparse.core.estimation`."""
+    extension: ClassVar[str | None] = None
+    """That of its own text format, if `read` and `write` have one."""
+
+    @abstractmethod
+    def dump(self) -> tuple[dict[str, Any], Arrays]:
+        """What it has learned, as JSON and arrays."""
+
+    @abstractmethod
+    def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
+        """A grammar with these options and the parameters that `dump` gave."""
+
+    def read(self, path: StrPath) -> Self:
+        """A grammar with these options and the parameters in a file of its text format."""
+        raise NotImplementedError
+
+    def write(self, path: StrPath) -> None:
+        """Write the parameters in its text format."""
+        raise NotImplementedError
+
+
+class Parser(ABC):
+    """Finds the trees that a grammar gives to sentences."""
+
+    grammars: ClassVar[tuple[type[Grammar], ...]] = (Grammar,)
+    """The classes of grammar that it can use."""
+    offers: ClassVar[frozenset[str]] = frozenset({"tree"})
+    """The questions that its parses answer, and ``constraints`` if it honours known parts."""
+    needs: ClassVar[frozenset[str]] = frozenset()
+    """``tags``, if sentences must come with theirs."""
+
+    @abstractmethod
+    def parse(self, grammar: Any, sentences: Sequence[Sentence]) -> Sequence[Parse]:
+        """One parse for each sentence, keeping to its known tags and parts.
+
+        Several threads call this at once, and no result may depend on the rest of its batch.
+        """
+
+
+@attrs.frozen
+class Training:
+    """What a learner may use beside its examples."""
+
+    parser: Parser
+    seed: int = 0
+    jobs: int | None = None
+    dev_score: Callable[[Grammar], float] | None = None
+    """A grammar's accuracy on the development trees, if the user gave any."""
+
+
+class Learner(ABC):
+    """Makes a grammar from examples."""
+
+    needs: ClassVar[frozenset[str]] = frozenset()
+    """What the grammar must offer."""
+    incremental: ClassVar[bool] = False
+    """Whether a trained grammar needs only the examples that it has not seen."""
+
+    @abstractmethod
+    def learn(self, grammar: Any, examples: Iterable[Sentence], training: Training) -> Grammar:
+        """A new grammar with the options of this one, which is untrained or an earlier result."""
+
+
+class Scorer(ABC):
+    """Gives each parse a number. Selectors take a higher number to mean more."""
+
+    needs: ClassVar[frozenset[str]] = frozenset({"tree"})
+    """The questions that it asks of a parse. With none, nothing is parsed. With ``gold``, it is
+    an oracle scorer, and each parse has the right tree as its ``gold`` attribute."""
+
+    @abstractmethod
+    def score(self, parse: Parse) -> float:
+        """The score of one parse. Several threads call this at once."""
+
+
+@attrs.frozen
+class Candidates:
+    """The sentences that a selector chooses from."""
+
+    sentences: Sequence[Sentence]
+    scores: Scores
+    """The scores of the parser that will learn from the choice."""
+    teacher_scores: Scores
+    """The other parser's scores; with one parser, its own again."""
+
+
+class Selector(ABC):
+    """Chooses what to label."""
+
+    needs: ClassVar[frozenset[str]] = frozenset({"scores"})
+    """Without ``scores``, candidates are not parsed and all score zero."""
+
+    def draw(self, size: int, n: int, rng: np.random.Generator) -> Iterable[int]:
+        """Which n of the pool's sentences become candidates."""
+        return sorted(rng.choice(size, n, replace=False).tolist())
+
+    @abstractmethod
+    def select(self, candidates: Candidates, n: int, rng: np.random.Generator) -> Iterable[int]:
+        """The positions of at most n candidates, the most wanted first."""
+
+
+@attrs.frozen
+class Question:
+    """A sentence for the oracle, with a parser's proposal."""
+
+    sentence: Sentence
+    proposal: Tree
+    about: tuple[Part, ...] | None = None
+    """The parts to judge, or None for the whole tree."""
+
+
+@attrs.frozen
+class Answer:
+    """The right parts, and what they cost."""
+
+    tree: Tree
+    parts: int
+    """The brackets or arcs that the oracle was asked about."""
+    missing: int
+    """Right parts that the proposal lacked."""
+    spurious: int
+    """Parts of the proposal that were wrong."""
+
+
+class Oracle(ABC):
+    """Knows the right trees."""
+
+    offers: ClassVar[frozenset[str]] = frozenset()
+    """``gold``, if it knows every tree of the pool beforehand, as oracle scorers need."""
+
+    def begin(self, pool: Sequence[Sentence], folder: StrPath | None) -> None:  # noqa: B027
+        """Meet the pool as it was read, and the run's folder. No other component sees its trees."""
+
+    @abstractmethod
+    def trees(self, questions: Sequence[Question]) -> Sequence[Tree | None]:
+        """The right tree for each question, or None to pass over that sentence."""
+
+    def ask(self, questions: Sequence[Question]) -> list[Answer | None]:
+        """The right parts for each question, with their cost."""
+        from semiparse.core.annotation import answer
+
+        trees = zip(questions, self.trees(questions), strict=True)
+        return [None if tree is None else answer(question, tree) for question, tree in trees]
+
+
+class Tokenizer(ABC):
+    """Splits raw text into sentences and words."""
+
+    @abstractmethod
+    def split(self, paragraph: str) -> Iterator[list[tuple[int, int]]]:
+        """Each sentence of a paragraph, as the start and end offsets of its words."""
+
+
+class Recipe:
+    """Names the components that make the one loop into a known method."""
+
+    models: ClassVar[int] = 1
+    """How many parsers take part."""
+    scorer: ClassVar[str]
+    selector: ClassVar[str]
+    oracle: ClassVar[str | None]
+    """With none, a parser learns from its teacher's trees."""

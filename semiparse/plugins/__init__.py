@@ -1,0 +1,56 @@
+"""The built-in components. They register as an outside package's would."""
+
+from __future__ import annotations
+
+from semiparse.core.hookspecs import Components, hookimpl
+
+_HERE = __name__
+
+
+@hookimpl
+def semiparse_grammars() -> Components:
+    return {"pcfg": f"{_HERE}.pcfg.grammar:Pcfg"}
+
+
+@hookimpl
+def semiparse_parsers() -> Components:
+    return {"cky": f"{_HERE}.pcfg.parser:Cky"}
+
+
+@hookimpl
+def semiparse_learners() -> Components:
+    return {"counts": f"{_HERE}.learners:Counts", "em": f"{_HERE}.learners:Em"}
+
+
+@hookimpl
+def semiparse_scorers() -> Components:
+    return {
+        "length": f"{_HERE}.scorers:Length",
+        "tree-entropy": f"{_HERE}.scorers:TreeEntropy",
+        "least-confidence": f"{_HERE}.scorers:LeastConfidence",
+        "error": f"{_HERE}.scorers:Error",
+    }
+
+
+@hookimpl
+def semiparse_selectors() -> Components:
+    return {
+        "top": f"{_HERE}.selectors:Top",
+        "random": f"{_HERE}.selectors:Random",
+        "sequential": f"{_HERE}.selectors:Sequential",
+    }
+
+
+@hookimpl
+def semiparse_oracles() -> Components:
+    return {"gold": f"{_HERE}.oracles:Gold", "file": f"{_HERE}.oracles:File"}
+
+
+@hookimpl
+def semiparse_tokenizers() -> Components:
+    return {"default": f"{_HERE}.tokenizer:UnicodeTokenizer"}
+
+
+@hookimpl
+def semiparse_loops() -> Components:
+    return {"sample-selection": f"{_HERE}.recipes:SampleSelection"}
