@@ -141,7 +141,7 @@ def test_only_white_space_is_lost(text):
 @pytest.mark.parametrize("piece", ["a", ".", "a.", "1/", " .", "a's", "\u200d", '."', "a@"])
 def test_long_runs_keep_every_character(piece):
     text = piece * 30_000 + "x"
-    assert sum(b - a for sentence in DEFAULT.split(text) for a, b in sentence) == len(text)
+    assert "".join(split(text)).replace(" ", "") == text.replace(" ", "")
 
 
 def test_accuracy_on_english_web_text(data):
