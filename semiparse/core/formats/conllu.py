@@ -1,0 +1,222 @@
+"""CoNLL-U. A sentence keeps its lines, so that writing it changes only what has changed."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from semiparse.core.data import Arc, DependencyTree, Sentence
+from semiparse.core.errors import InputError, Place
+from semiparse.core.formats import text
+from semiparse.core.formats.base import CACHE_SIZE, UNKNOWN, Format, Output, Source, tokens
+
+MAX_LINES = 100_000
+
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+
+_IDS = tuple(map(str, range(1, 1000)))
+_OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
+_SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*[= ][ \t]*(.*\S)", re.MULTILINE)
+_BREAKS = re.compile(r"[\t\n\r]")
+
+
+class Record(NamedTuple):
+    """A sentence's lines, and what was read from them."""
+
+    text: str
+    first_line: int
+    universal: bool
+    """Whether the file was CoNLL-U and not CoNLL-X."""
+    words: tuple[str, ...]
+    tags: tuple[str | None, ...]
+    parts: tuple[Arc, ...]
+
+    def line_of(self, word: int) -> int:
+        """The line of a word, counted from 1."""
+        return self.first_line + self.text.count("\n", 0, f"\n{self.text}".find(f"\n{word}\t"))
+
+
+def read(source: Source, *, universal: bool = True) -> Iterator[Sentence]:
+    """The sentences of a CoNLL-U or CoNLL-X file."""
+    for first, lines in _blocks(source):
+        try:
+            tree = _tree(lines, Place(source.name, first), universal)
+            if source.purpose != "words":
+                tree.validate()
+        except InputError as error:
+            source.on_fault(error)
+        else:
+            yield tree
+
+
+def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines, with the number of the first. Comments alone belong to the next run."""
+    lines: list[str] = []
+    number = 0
+    for number, line in enumerate(source.lines, 1):
+        if line and not line.isspace():
+            lines.append(line)
+        elif lines and all(held.lstrip()[:1] in "#" for held in reversed(lines)):
+            lines.append("")
+        elif lines:
+            yield number - len(lines), lines
+            lines = []
+        if len(lines) > MAX_LINES:
+            cause = f"this sentence is over the limit of {MAX_LINES:,} lines; a blank line ends one"
+            raise InputError(cause, Place(source.name, number + 1 - len(lines)))
+    if not all(held.lstrip()[:1] in "#" for held in lines):
+        yield number + 1 - len(lines), lines
+
+
+def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
+    first = place.line or 1
+    block = "\n".join(lines)
+    rows = [line.split("\t") for line in lines if line[:1] not in "#"]
+    regular = set(map(len, rows)) == {10}
+    rows = [row for row in rows if row[ID].isdigit() or not _OTHER_ID(row[ID])]
+    columns = list(zip(*rows, strict=False))
+    if not (regular and rows and columns[ID] == _IDS[: len(rows)] and _is_tidy(block)):
+        lines, rows = _tidied(lines, place, universal)
+        block, columns = "\n".join(lines), list(zip(*rows, strict=True))
+    tags = tuple(map(_known, columns[UPOS]))
+    try:
+        parts = tuple(filter(None, map(_arc, columns[HEAD], columns[ID], columns[DEPREL])))
+    except ValueError as error:
+        head, word = error.args
+        line = Record(block, first, universal, (), (), ()).line_of(word)
+        cause = f"HEAD is {head!r} where a word's number, 0 or _ is needed"
+        raise InputError(cause, Place(place.file, line)) from None
+    record = Record(block, first, universal, columns[FORM], tags, parts)
+    named = _SENT_ID.search(block) if "sent_id" in block else None
+    name = named[1] if named else None
+    return DependencyTree(record.words, tags, parts, id=name, place=place, record=record)
+
+
+def _is_tidy(block: str) -> bool:
+    """Whether no column is empty or padded with spaces."""
+    spaced = block.replace("\t", " ").replace("\n", " ")
+    return "  " not in spaced and spaced[-1] != " "
+
+
+@functools.lru_cache(CACHE_SIZE)
+def _known(value: str) -> str | None:
+    return None if value == UNKNOWN else value
+
+
+@functools.lru_cache(CACHE_SIZE)
+def _arc(head: str, word: str, label: str) -> Arc | None:
+    if head == UNKNOWN:
+        return None
+    if not (head.isascii() and head.isdigit() and len(head) < 10):
+        raise ValueError(head, word)
+    return Arc(int(head), int(word), _known(label))
+
+
+def _tidied(lines: list[str], place: Place, universal: bool) -> tuple[list[str], list[list[str]]]:
+    """The lines as they should have been typed and the words' rows, or else the first fault."""
+    tidy: list[str] = []
+    rows: list[list[str]] = []
+    for number, line in enumerate(lines, place.line or 1):
+        if line.lstrip()[:1] in "#":
+            tidy.append(line.lstrip().rstrip("\t"))
+            continue
+        here = Place(place.file, number)
+        row = [value.strip(" ") for value in line.lstrip().split("\t")]
+        while len(row) > 10 and not row[-1]:
+            row.pop()
+        if len(row) == 1 and len(tokens(line)) == 10:
+            row = tokens(line)
+        if len(row) == 8 and not universal:  # the projective columns are often left out
+            row += [UNKNOWN, UNKNOWN]
+        if len(row) != 10:
+            count = f"{len(row)} tab-separated column{'s' * (len(row) > 1)}"
+            raise InputError(f"{count} where 10 are needed", here)
+        if not row[FORM]:
+            raise InputError("the word in the FORM column is missing", here)
+        row = [value or UNKNOWN for value in row]
+        if row[ID] == str(len(rows) + 1):
+            rows.append(row)
+        elif not _OTHER_ID(row[ID]):
+            hint = "; a blank line must end each sentence" if row[ID] == "1" else ""
+            raise InputError(f"ID is {row[ID]!r} where {len(rows) + 1} is needed{hint}", here)
+        tidy.append("\t".join(row))
+    if not rows:
+        raise InputError("this sentence has no words", place)
+    return tidy, rows
+
+
+def record_of(sentence: Sentence) -> Record | None:
+    """The lines that these words were read from."""
+    record = sentence.record
+    return record if isinstance(record, Record) and record.words == sentence.words else None
+
+
+def arcs_of(sentence: Sentence) -> tuple[Arc, ...]:
+    """The arcs to write for a sentence."""
+    return sentence.parts if isinstance(sentence, DependencyTree) else ()
+
+
+def lines_of(sentence: Sentence) -> list[str]:
+    """The lines of a sentence's record, or new ones, with its own tags and arcs in them."""
+    record, parts = record_of(sentence), arcs_of(sentence)
+    # A parser's tree that merely equals the one read must not be given that one's DEPS.
+    same_arcs = record is not None and record.parts is parts
+    if record and same_arcs and record.tags == sentence.tags:
+        return record.text.split("\n")
+    arcs = {arc.dependent: arc for arc in parts}
+    lines = []
+    for row in [x.split("\t") for x in record.text.split("\n")] if record else _rows(sentence):
+        if row[ID].isdigit():
+            word = int(row[ID])
+            row[UPOS] = _column(sentence.tags[word - 1])
+            if not same_arcs:
+                head, _, label = arcs.get(word, (UNKNOWN, word, None))
+                row[HEAD:MISC] = str(head), _column(label), UNKNOWN
+                if (
+                    record
+                    and not record.universal
+                    and row[MISC] != UNKNOWN
+                    and "=" not in row[MISC]
+                ):
+                    row[MISC] = UNKNOWN  # PDEPREL
+        elif not same_arcs and "." in row[ID] and _OTHER_ID(row[ID]):
+            continue  # an empty node belongs to the enhanced graph, which is now out of date
+        lines.append("\t".join(row))
+    return lines
+
+
+@functools.lru_cache(CACHE_SIZE)
+def _column(value: str | None) -> str:
+    return _BREAKS.sub(" ", value or "").strip(" ") or UNKNOWN
+
+
+def _rows(sentence: Sentence) -> Iterator[list[str]]:
+    raw = text.record_of(sentence)
+    for i, word in enumerate(sentence.words):
+        misc = "SpaceAfter=No" if raw and not raw.spaces[i] else UNKNOWN
+        yield [str(i + 1), _column(word), *[UNKNOWN] * 7, misc]
+
+
+def _write(sentence: Sentence, output: Output) -> str:
+    lines, record = lines_of(sentence), record_of(sentence)
+    if not (record and (record.universal or lines[0].startswith("#"))):
+        if record:
+            lines = [_without_projective(line) for line in lines]
+        raw = text.record_of(sentence)
+        surface = raw.text if raw else " ".join(map(_column, sentence.words))
+        name = "_".join((sentence.id or "").split()) or output.count
+        lines = [f"# sent_id = {name}", f"# text = {surface}", *lines]
+    if [arc[0] for arc in arcs_of(sentence)].count(0) > 1:
+        output.notes["several roots are kept, though Universal Dependencies allows one"] += 1
+    return "\n".join(lines) + "\n\n"
+
+
+def _without_projective(line: str) -> str:
+    row = line.split("\t")
+    is_projective = len(row) == 10 and row[DEPS].isdigit()
+    return "\t".join([*row[:DEPS], UNKNOWN, UNKNOWN]) if is_projective else line
+
+
+FORMAT = Format("conllu", (".conllu",), "dependency", read, _write)
