@@ -48,7 +48,7 @@ class Node:
     end: int
     children: list[Node] = attrs.Factory(list)
     height: int = 0
-    x: float = 0
+    x: int = 0
 
 
 def nodes_of(tree: ConstituencyTree) -> list[Node]:
@@ -83,7 +83,9 @@ def spread(
     lefts = [0, *itertools.accumulate(slot + gap for slot in slots)]
     for node in reversed(nodes):
         if node.children:
-            node.x = (node.children[0].x + node.children[-1].x) // 2
+            middle = (node.children[0].x + node.children[-1].x) // 2
+            near = (child.x for child in node.children[1:-1] if abs(child.x - middle) <= gap)
+            node.x = next(near, middle)  # a line that is nearly straight is made straight
         else:
             node.x = lefts[node.start] + (slots[node.start] - 1) // 2
     return lefts[-1] - gap

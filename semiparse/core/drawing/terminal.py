@@ -64,8 +64,8 @@ def _top_down(nodes: Sequence[Node], words: Sequence[str]) -> Iterator[str]:
     # From the bottom: words, tags, then a row of lines and a row of labels for each height.
     rows: list[dict[int, str]] = [{} for _ in range(2 * nodes[0].height + 2)]
 
-    def write(row: int, x: float, text: str) -> None:
-        rows[row][int(x) - (cells(text) - 1) // 2] = text
+    def write(row: int, x: int, text: str) -> None:
+        rows[row][x - (cells(text) - 1) // 2] = text
 
     for node in nodes:
         row = 2 * node.height + 1
@@ -73,7 +73,7 @@ def _top_down(nodes: Sequence[Node], words: Sequence[str]) -> Iterator[str]:
         if not node.children:
             write(0, node.x, words[node.start])
             continue
-        stems = [int(child.x) for child in node.children]
+        stems = [child.x for child in node.children]
         for x in range(stems[0], stems[-1] + 1):
             along = _LEFT * (x > stems[0]) + _RIGHT * (x < stems[-1])
             write(row - 1, x, _BOX[along + _UP * (x == node.x) + _DOWN * (x in stems)])
