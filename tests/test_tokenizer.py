@@ -1,3 +1,4 @@
+import itertools
 import re
 import textwrap
 
@@ -144,10 +145,52 @@ def test_long_runs_keep_every_character(piece):
     assert "".join(split(text)).replace(" ", "") == text.replace(" ", "")
 
 
-def test_accuracy_on_english_web_text(data):
-    right = total = 0
-    for block in (data / "ud/en_ewt/dev.conllu").read_text("utf-8").strip().split("\n\n"):
-        gold = re.findall(r"^\d+\t([^\t]+)", block, re.MULTILINE)
-        found = " ".join(split(re.search(r"# text = (.*)", block)[1])).split()
-        right, total = right + (found == gold), total + 1
-    assert right / total > 0.88
+def gold_paragraphs(path):
+    """Lists of (text, words). Where a file marks no paragraphs, five sentences make one."""
+    content = path.read_text("utf-8")
+    paragraphs = []
+    for i, block in enumerate(content.strip().split("\n\n")):
+        if not i or ("# newpar" in block if "# newpar" in content else i % 5 == 0):
+            paragraphs.append([])
+        rows = re.findall(r"^(\d+)(?:-(\d+))?\t([^\t]+)", block, re.MULTILINE)
+        words = {int(first): [form] for first, last, form in rows if not last}
+        for first, last, form in rows:
+            inside = range(int(first), int(last or 0) + 1)
+            if last and "".join(words[n][0] for n in inside) != form:  # French "au" stays whole
+                words |= {n: [] for n in inside} | {inside[0]: [form]}
+        text = re.search(r"# text =(.*)", block)[1].strip()
+        paragraphs[-1].append((text, [word for group in words.values() for word in group]))
+    return paragraphs
+
+
+def f1(gold, found):
+    """Over the places of two lists of strings in the same text."""
+    sizes = [[len("".join(item.split())) for item in items] for items in (gold, found)]
+    a, b = (set(itertools.pairwise(itertools.accumulate(s, initial=0))) for s in sizes)
+    return 200 * len(a & b) / (len(a) + len(b))
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("en_ewt/dev", (99, 98, 85)),
+        ("de_gsd/train", (99, 98, 96)),
+        ("fr_gsd/train", (97, 99, 95)),
+        ("wo_wtb/dev", (97, 99, 93)),
+        ("ug_udt/dev", (99, 99, 73)),
+        ("vi_vtb/dev", (70, 70, 95)),
+    ],
+)
+def test_accuracy(data, name, least):
+    paragraphs = gold_paragraphs(data / f"ud/{name}.conllu")
+    texts = [" ".join(text for text, _ in paragraph) for paragraph in paragraphs]
+    lines = [text for paragraph in paragraphs for text, _ in paragraph]
+    words = [word for paragraph in paragraphs for _, words in paragraph for word in words]
+    scores = [
+        f1(words, [t[a:b] for t in texts for sentence in tokenizer.split(t) for a, b in sentence])
+        for tokenizer in (DEFAULT, UnicodeTokenizer(hyphens="keep"))
+    ]
+    scores.append(f1(lines, [sentence for text in texts for sentence in split(text)]))
+    print(name, "words {:.1f}, with hyphens kept {:.1f}, sentences {:.1f}".format(*scores))
+    assert all(score > floor for score, floor in zip(scores, least, strict=True))
+    assert f1(lines, split("\n".join(lines))) == 100
