@@ -1,7 +1,9 @@
 """Scoring parses against gold trees."""
 
-from semiparse.core.evaluation.matching import NO_PARSE, sentence_score
+from semiparse.core.evaluation.bootstrap import Comparison
+from semiparse.core.evaluation.matching import sentence_score
+from semiparse.core.evaluation.parameters import Parameters
 from semiparse.core.evaluation.scores import Counts, Scores
-from semiparse.core.evaluation.scoring import evaluate
+from semiparse.core.evaluation.scoring import compare, evaluate
 
-__all__ = ["NO_PARSE", "Counts", "Scores", "evaluate", "sentence_score"]
+__all__ = ["Comparison", "Counts", "Parameters", "Scores", "compare", "evaluate", "sentence_score"]

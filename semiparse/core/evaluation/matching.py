@@ -9,13 +9,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from semiparse.core.data import ConstituencyTree, Tree
+from semiparse.core.data import FALLBACK, ConstituencyTree, Tree
 from semiparse.core.errors import InputError
 from semiparse.core.evaluation.pairing import check_pair
 from semiparse.core.tagset import TagSet
-
-NO_PARSE = "NOPARSE"
-"""The top label of the tree that a parser writes when it finds no parse."""
 
 Scored = tuple[int, int, str]
 """A part as it is compared: start, end and label, or head, dependent and label."""
@@ -100,7 +97,7 @@ def scored_words(gold: Tree, punctuation: bool = True) -> list[bool]:
 def failed(parsed: Tree) -> bool:
     """Whether a parser gave up on this sentence."""
     if isinstance(parsed, ConstituencyTree):
-        return not parsed.words or (bool(parsed.parts) and parsed.parts[0].label == NO_PARSE)
+        return not parsed.words or (bool(parsed.parts) and parsed.parts[0].label == FALLBACK)
     return not parsed.parts
 
 
@@ -132,7 +129,7 @@ class _BracketNames(dict[str | None, str | None]):
         tagset = self.tagset
         category = tagset.category(label or "")
         name: str | None = next((g[0] for g in tagset.equal_labels if category in g), category)
-        if category == NO_PARSE or category in tagset.roots | tagset.punctuation:
+        if category == FALLBACK or category in tagset.roots | tagset.punctuation:
             name = None
         self[label] = name
         return name

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from semiparse.core.data import Sentence, Tree
-from semiparse.core.errors import InputError, Place, located, log
+from semiparse.core.errors import InputError, Place, SetupError, located, log
 from semiparse.core.files import StrPath, display_name
+from semiparse.core.formats import format_of, read, text
+from semiparse.core.formats.base import SPACE
+from semiparse.core.formats.brackets import escape
 from semiparse.core.tagset import TagSet
 
 Trees = StrPath | Iterable[Sentence]
@@ -20,46 +24,92 @@ def place_of(source: Trees) -> Place | None:
     return Place(display_name(source)) if isinstance(source, str | os.PathLike) else None
 
 
-def load(source: Trees, format: str | None, tagset: StrPath | TagSet | None) -> Iterable[Sentence]:
-    """The trees of a source, including those with no words."""
+def tree_format(source: Trees, format: str | None) -> str | None:
+    """The format that is named, or else that of a file's extension, unless that says nothing."""
     if not isinstance(source, str | os.PathLike):
-        return source
-    from semiparse.core.formats import read
+        return None
+    if format:
+        return format_of(source, format).name
+    with contextlib.suppress(InputError):
+        if (found := format_of(source)) is not text.FORMAT:
+            return found.name
+    return None
 
-    return read(source, format=format, tagset=tagset, purpose="parses")
+
+def load(
+    sources: Sequence[Trees], format: str | None, tagset: StrPath | TagSet | None
+) -> Iterator[Iterable[Sentence]]:
+    """The trees of each source, including those with no words.
+
+    A pipe, or a file with a name like ``parser.out``, is taken to have the format of the others.
+    """
+    formats = [tree_format(source, format) for source in sources]
+    for source, own in zip(sources, formats, strict=True):
+        if not isinstance(source, str | os.PathLike):
+            yield source
+            continue
+        if not own and not os.path.isdir(source):  # noqa: PTH112
+            own = next(filter(None, formats), None)
+        yield read(source, format=own, tagset=tagset, purpose="parses")
 
 
-def as_tree(sentence: Sentence) -> Tree:
-    """The same object, unless it is only words."""
-    if not isinstance(sentence, Tree):
-        raise InputError("this is a sentence with no tree, so it cannot be scored", sentence.place)
-    return sentence
+def check_sources(*sources: Trees) -> None:
+    """Refuse to read one stream as two inputs."""
+    if sum(source == "-" for source in sources) > 1:
+        raise SetupError("only one of the inputs can be standard input")
+
+
+def noting_empty(gold: Iterable[Sentence]) -> Iterator[Sentence]:
+    """The same trees, with a warning for each that `pairs` will leave out."""
+    for tree in gold:
+        if not tree.words:
+            log.warning(located("skipped a gold tree that has no words", tree.place))
+        yield tree
+
+
+def too_long(max_length: int | None, gold_file: Place | None) -> InputError:
+    """The error for a length limit that leaves nothing to score."""
+    return InputError(f"every sentence is longer than the limit of {max_length}", gold_file)
 
 
 def pairs(
     gold: Iterable[Sentence],
     parsed: Iterable[Sentence],
-    files: tuple[Place | None, Place | None] = (None, None),
+    gold_file: Place | None,
+    parsed_file: Place | None,
 ) -> Iterator[tuple[Tree, Tree]]:
     """Each gold tree that has words, with its parse."""
-    count = 0
-    for tree, parse in _side_by_side(iter(gold), iter(parsed)):
-        if tree is None and not count:
-            break
-        if tree is None and parse is not None:
-            cause = f"parse {count + 1} has no gold tree: {_ends(files[0], count)}"
-            raise InputError(cause, parse.place)
-        assert tree is not None
-        tree = as_tree(tree)
-        if parse is None:
-            cause = f"gold tree {count + 1} has no parse: {_ends(files[1], count)}"
-            raise InputError(cause, tree.place)
-        pair = tree, as_tree(parse)
+    for pair in in_step(_side_by_side(iter(gold), iter(parsed)), gold_file, parsed_file):
         check_pair(*pair)
-        count += 1
         yield pair
+
+
+def in_step(
+    rows: Iterable[tuple[Sentence | None, Sentence | None]],
+    gold_file: Place | None,
+    parsed_file: Place | None,
+) -> Iterator[tuple[Tree, Tree]]:
+    """The same pairs, provided that there are some, that all are trees and neither side ends."""
+    count = 0
+    for tree, parse in rows:
+        if tree is not None and parse is not None:
+            yield _as_tree(tree), _as_tree(parse)
+            count += 1
+        elif tree is not None:
+            cause = f"gold tree {count + 1} has no parse: {_ends(parsed_file, count)}"
+            raise InputError(cause, tree.place)
+        elif parse is not None and count:
+            cause = f"parse {count + 1} has no gold tree: {_ends(gold_file, count)}"
+            raise InputError(cause, parse.place)
     if not count:
-        raise InputError("there are no gold trees to score against", files[0])
+        raise InputError("there are no gold trees to score against", gold_file)
+
+
+def _as_tree(sentence: Sentence) -> Tree:
+    if not isinstance(sentence, Tree):
+        cause = "this is a sentence with no tree; if the file does hold trees, give its --format"
+        raise InputError(cause, sentence.place)
+    return sentence
 
 
 def _ends(file: Place | None, count: int) -> str:
@@ -78,7 +128,6 @@ def _side_by_side(
     parse = next(parsed, None)
     while (tree := next(gold, None)) is not None:
         if not tree.words:
-            log.warning(located("skipped a gold tree that has no words", tree.place))
             if parse is None or parse.words:
                 continue
             if spare is None:
@@ -107,7 +156,7 @@ def check_pair(gold: Tree, parsed: Tree) -> None:
     for number, (word, other) in enumerate(itertools.zip_longest(gold.words, parsed.words), 1):
         if word is None or other is None:
             cause = f"the parse has {len(parsed)} words, but {_name(gold)} has {len(gold)}"
-        elif word != other and _spelling(word) != _spelling(other):
+        elif word != other and spelling(word) != spelling(other):
             cause = f"word {number} of the parse is {other!r}, but {_name(gold)} has {word!r}"
         else:
             continue
@@ -118,5 +167,6 @@ def _name(gold: Tree, kind: str | None = "gold") -> str:
     return f"the {kind} tree" + (f" ({gold.place})" if gold.place else "")
 
 
-def _spelling(word: str) -> str:
-    return word.replace("(", "-LRB-").replace(")", "-RRB-").replace(" ", "_")
+def spelling(word: str | None) -> str:
+    """A word as bracketed files write it, so that all ways of writing it are equal."""
+    return escape(word).replace(SPACE, "_")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -50,7 +51,7 @@ def percent(part: int, whole: int) -> float:
     return 100 * part / whole if whole else 0.0
 
 
-def columns(rows: list[list[Any]]) -> str:
+def columns(rows: Iterable[Sequence[object]]) -> str:
     """A table: its first column to the left, the others to the right, floats to two places."""
     cells = [[f"{v:.2f}" if isinstance(v, float) else str(v) for v in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -67,6 +68,8 @@ class Counts:
     matched: int
     gold: int
     parsed: int
+    vacuous: float = attrs.field(default=100.0, repr=False)
+    """The figures when neither side has a part."""
 
     @property
     def precision(self) -> float:
@@ -78,7 +81,8 @@ class Counts:
 
     @property
     def f1(self) -> float:
-        return f_score(self.matched, self.gold + self.parsed)
+        parts = self.gold + self.parsed
+        return f_score(self.matched, parts) if parts else self.vacuous
 
     def to_dict(self) -> dict[str, float]:
         names = "gold", "parsed", "matched", "precision", "recall", "f1"
@@ -145,11 +149,11 @@ class Scores:
 
     @property
     def labelled(self) -> Counts:
-        return Counts(self.matched, self.gold, self.parsed)
+        return Counts(self.matched, self.gold, self.parsed, 100.0 if self.sentences else 0.0)
 
     @property
     def unlabelled(self) -> Counts:
-        return Counts(self.matched + self._mislabelled, self.gold, self.parsed)
+        return attrs.evolve(self.labelled, matched=self.matched + self._mislabelled)
 
     @property
     def precision(self) -> float:
@@ -222,6 +226,10 @@ class Scores:
         rows = [[label, *counts.to_dict().values()] for label, counts in self.by_label.items()]
         return columns([["Label", "Gold", "Parsed", "Matched", "Precision", "Recall", "F1"], *rows])
 
+    def figures(self) -> dict[str, float]:
+        """The figures that are known, by their captions."""
+        values = {caption: getattr(self, key) for key, caption in _FIGURES[self.formalism].items()}
+        return {caption: value for caption, value in values.items() if value is not None}
+
     def __str__(self) -> str:
-        rows = [[caption, getattr(self, key)] for key, caption in _FIGURES[self.formalism].items()]
-        return columns([row for row in rows if row[1] is not None])
+        return columns(self.figures().items())
