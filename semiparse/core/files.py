@@ -10,12 +10,15 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, TextIO, cast
 
 from semiparse.core.errors import InputError, Place, SemiparseError
 
 StrPath = str | os.PathLike[str]
+
+MAX_LINE = 100_000_000
 
 
 def display_name(path: StrPath) -> str:
@@ -38,9 +41,13 @@ def read_lines(path: StrPath) -> Iterator[str]:
             # Bad bytes become lone surrogates, so that the error can name their line.
             text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
             stack.callback(text.detach)
-            for number, line in enumerate(text, 1):
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    cause = f"this line is over the limit of {MAX_LINE:,} characters"
+                    raise InputError(cause, Place(name, number))
                 if not line.isascii():
                     line.encode()
+                    line = line.removeprefix("\ufeff")  # left by joining files that had one
                 if "\0" in line:
                     raise InputError(_NOT_UTF8, Place(name, number))
                 yield line.removesuffix("\n")

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 __all__ = ["FORMATS", "Format", "files_of", "format_of", "is_model", "read", "write"]
 
-FORMATS = tuple(m.FORMAT for m in (brackets, corpus_search, conllu, conllx, tagged, text, partial))
+FORMATS: tuple[Format, ...] = tuple(
+    module.FORMAT for module in (brackets, corpus_search, conllu, conllx, tagged, text, partial)
+)
 
 _BY_EXTENSION = {extension: f for f in FORMATS for extension in f.extensions}
 _BY_NAME = {f.name: f for f in FORMATS} | {e[1:]: f for e, f in _BY_EXTENSION.items()}

@@ -11,6 +11,7 @@ from semiparse.core.formats.base import Source
 MAX_DEPTH = 10_000
 MAX_CHARACTERS = 10_000_000
 
+_TEXT = re.compile(r"\S")
 _BRACKET = re.compile(r"[()]")
 _OPENING = re.compile(r"\s*\(\s*([^\s()]*)\s*(\(?)")
 _LINE_COMMENT = re.compile(r"#|%%|;|//|\*x\*|<[^+].*>$")
@@ -65,10 +66,11 @@ def tree_texts(source: Source) -> Iterator[tuple[int, str]]:
                         lost = True
                     break
                 first, size = number, 0
-                if at == indent and (indent <= margin or not blamed):
+                label = _opening(line)[0] if at == indent else None
+                if label is not None and (indent <= margin or label in top_labels or not blamed):
                     blamed, margin = number, indent
                     if len(top_labels) < 100:
-                        top_labels.add(_opening(line)[0])
+                        top_labels.add(label)
                 if at == indent and _is_one_tree(line):
                     yield number, line.strip()
                     break
@@ -87,9 +89,6 @@ def tree_texts(source: Source) -> Iterator[tuple[int, str]]:
         source.fault(_UNCLOSED, first)
     if comment_end:
         source.fault(f"the comment that starts here is never closed by {comment_end}", comment_line)
-
-
-_TEXT = re.compile(r"\S")
 
 
 def _is_one_tree(line: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import attrs
 
@@ -24,13 +24,36 @@ UNKNOWN = "_"
 SPACE = "␣"
 """Stands for a space inside a word, where a format splits at spaces."""
 
-CACHE_SIZE = 1 << 16
-
 BLANKS = " \t\n\r\f\v"
 """What separates words. A no-break space does not."""
 
 _TOKEN = re.compile(f"[^{BLANKS}]+")
 _BLANK = re.compile(f"[{BLANKS}]")
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class _Memo(dict[K, V]):
+    def __init__(self, function: Callable[[K], V]) -> None:
+        self.function = function
+
+    def __missing__(self, key: K) -> V:
+        if len(self) > 100_000:
+            self.clear()
+        value = self[key] = self.function(key)
+        return value
+
+
+def memoized(function: Callable[[K], V]) -> Callable[[K], V]:
+    """A bounded cache for inner loops: a hit is one dictionary look-up, unlike `lru_cache`'s."""
+    return _Memo(function).__getitem__
+
+
+@memoized
+def known(label: str) -> str | None:
+    """A tag or label as it was read, or None for `UNKNOWN`. Equal ones share one object."""
+    return None if label == UNKNOWN else label
 
 
 def tokens(text: str) -> list[str]:
@@ -40,6 +63,8 @@ def tokens(text: str) -> list[str]:
 
 def one_token(word: str, space: str = SPACE) -> str:
     """A word that `tokens` will not split."""
+    if word.isalnum():
+        return word
     return _BLANK.sub(space, word) if word.strip() else space
 
 

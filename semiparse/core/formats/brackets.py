@@ -14,12 +14,13 @@ from semiparse.core.errors import InputError, Place, log
 from semiparse.core.formats.balancing import tree_texts
 from semiparse.core.formats.base import (
     BLANKS,
-    CACHE_SIZE,
     SPACE,
     UNKNOWN,
     Format,
     Output,
     Source,
+    known,
+    memoized,
     one_token,
 )
 from semiparse.core.tagset import PENN, TagSet
@@ -27,14 +28,15 @@ from semiparse.core.tagset import PENN, TagSet
 NO_PARSE = "(())"
 
 _ITEM = re.compile(rf"\)|[^){BLANKS}]+")
+_PLAIN_LEAF = re.compile(r"([^\s)]+) ([^\s)]+)\)(\)*)\s*")
 _LABEL = re.compile(r"\s*([^\s)]*)\s?")
 _ID = re.compile(r"\(ID\s+\(-NONE-\s+([^\s()]+)")
 _HOLLOW = "\0"  # takes the place of the word in a bracket that holds nothing
 
-_span = functools.lru_cache(CACHE_SIZE)(Span)  # equal spans share one object
+_span = memoized(Span._make)  # equal spans share one object
 
 
-@functools.lru_cache(CACHE_SIZE)
+@memoized
 def escape(text: str | None) -> str:
     """A word or label as one token with no brackets."""
     return UNKNOWN if text is None else one_token(text).replace("(", "-LRB-").replace(")", "-RRB-")
@@ -53,7 +55,7 @@ class Dialect:
 
     def __init__(self, tagset: TagSet) -> None:
         self.tagset = tagset
-        self._piece = functools.lru_cache(CACHE_SIZE)(self._parse_piece)
+        self._piece = memoized(self._parse_piece)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dialect_of, (type(self), self.tagset)
@@ -77,6 +79,9 @@ class Dialect:
         That is a label, a word unless the bracket is a phrase, and the bare words and closing
         brackets (as empty strings) that come after.
         """
+        if leaf := _PLAIN_LEAF.fullmatch(piece):
+            tag, text, closing = leaf.groups()
+            return known(tag), self.word(tag, text), ("",) * len(closing)
         head = _LABEL.match(piece)
         assert head
         label, word = head[1], None
@@ -86,7 +91,7 @@ class Dialect:
         elif items[1:2] == [")"]:
             word, items = self.word(label, items[0]), items[2:]
         rest = tuple("" if item == ")" else unescape(item) for item in items)
-        return None if label == UNKNOWN else label, word, rest
+        return known(label), word, rest
 
     def parse(self, text: str, place: Place | None = None) -> ConstituencyTree:
         """The tree of one balanced bracket."""
@@ -114,7 +119,7 @@ class Dialect:
                     del spans[index:], words[start:], tags[start:]
                     n = start
                 else:
-                    spans[index] = _span(start, n, label)
+                    spans[index] = _span((start, n, label))
                     if label == "":
                         unlabelled += 1
 

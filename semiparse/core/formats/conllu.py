@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from typing import NamedTuple
 from semiparse.core.data import Arc, DependencyTree, Sentence
 from semiparse.core.errors import InputError, Place
 from semiparse.core.formats import text
-from semiparse.core.formats.base import CACHE_SIZE, UNKNOWN, Format, Output, Source, tokens
+from semiparse.core.formats.base import UNKNOWN, Format, Output, Source, known, memoized, tokens
 
 MAX_LINES = 100_000
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
+_READ = (FORM, UPOS, HEAD, DEPREL)
 
-_IDS = tuple(map(str, range(1, 1000)))
+_IDS = [f"\n{word}" for word in range(1, 1000)]
 _OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
 _SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*[= ][ \t]*(.*\S)", re.MULTILINE)
 _BREAKS = re.compile(r"[\t\n\r]")
@@ -43,7 +44,7 @@ def read(source: Source, *, universal: bool = True) -> Iterator[Sentence]:
     for first, lines in _blocks(source):
         try:
             tree = _tree(lines, Place(source.name, first), universal)
-            if source.purpose != "words":
+            if source.purpose != "words" and not _reaches_root(tree.parts):
                 tree.validate()
         except InputError as error:
             source.on_fault(error)
@@ -54,11 +55,10 @@ def read(source: Source, *, universal: bool = True) -> Iterator[Sentence]:
 def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
     """Runs of lines, with the number of the first. Comments alone belong to the next run."""
     lines: list[str] = []
-    number = 0
-    for number, line in enumerate(source.lines, 1):
+    for number, line in enumerate(itertools.chain(source.lines, [""]), 1):
         if line and not line.isspace():
             lines.append(line)
-        elif lines and all(held.lstrip()[:1] in "#" for held in reversed(lines)):
+        elif lines and lines[-1].lstrip()[:1] in "#" and _comments_only(lines):
             lines.append("")
         elif lines:
             yield number - len(lines), lines
@@ -66,52 +66,69 @@ def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
         if len(lines) > MAX_LINES:
             cause = f"this sentence is over the limit of {MAX_LINES:,} lines; a blank line ends one"
             raise InputError(cause, Place(source.name, number + 1 - len(lines)))
-    if not all(held.lstrip()[:1] in "#" for held in lines):
-        yield number + 1 - len(lines), lines
+
+
+def _comments_only(lines: list[str]) -> bool:
+    since_blank = itertools.takewhile(bool, reversed(lines))
+    return all(line.lstrip().startswith("#") for line in since_blank)
 
 
 def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
-    first = place.line or 1
     block = "\n".join(lines)
-    rows = [line.split("\t") for line in lines if line[:1] not in "#"]
-    regular = set(map(len, rows)) == {10}
-    rows = [row for row in rows if row[ID].isdigit() or not _OTHER_ID(row[ID])]
-    columns = list(zip(*rows, strict=False))
-    if not (regular and rows and columns[ID] == _IDS[: len(rows)] and _is_tidy(block)):
+    columns = _tidy_columns(lines, block)
+    if not columns:
         lines, rows = _tidied(lines, place, universal)
-        block, columns = "\n".join(lines), list(zip(*rows, strict=True))
-    tags = tuple(map(_known, columns[UPOS]))
+        block, columns = "\n".join(lines), [[row[i] for row in rows] for i in _READ]
+    forms, upos, heads, labels = columns
+    record = Record(block, place.line or 1, universal, tuple(forms), tuple(map(known, upos)), ())
     try:
-        parts = tuple(filter(None, map(_arc, columns[HEAD], columns[ID], columns[DEPREL])))
+        parts = tuple(filter(None, map(_arc, zip(heads, itertools.count(1), labels))))
     except ValueError as error:
         head, word = error.args
-        line = Record(block, first, universal, (), (), ()).line_of(word)
         cause = f"HEAD is {head!r} where a word's number, 0 or _ is needed"
-        raise InputError(cause, Place(place.file, line)) from None
-    record = Record(block, first, universal, columns[FORM], tags, parts)
+        raise InputError(cause, Place(place.file, record.line_of(word))) from None
+    record = Record(*record[:-1], parts)
     named = _SENT_ID.search(block) if "sent_id" in block else None
     name = named[1] if named else None
-    return DependencyTree(record.words, tags, parts, id=name, place=place, record=record)
+    return DependencyTree(record.words, record.tags, parts, id=name, place=place, record=record)
 
 
-def _is_tidy(block: str) -> bool:
-    """Whether no column is empty or padded with spaces."""
-    spaced = block.replace("\t", " ").replace("\n", " ")
-    return "  " not in spaced and spaced[-1] != " "
+def _tidy_columns(lines: list[str], block: str) -> list[list[str]] | None:
+    """The columns that are read, cut all at once. None leaves the lines to `_tidied`."""
+    if "  " in f" {block} ".replace("\t", " ").replace("\n", " "):  # an empty or padded cell
+        return None
+    rows = [line for line in lines if line[0] != "#"]
+    # Each line's first cell starts with a line feed, which shows where the cells fall out of step.
+    cells = "\t\n".join(["", *rows]).split("\t")[1:]
+    if len(cells) != 10 * len(rows):
+        return None
+    ids, columns = cells[::10], [cells[i::10] for i in _READ]
+    if ids != _IDS[: len(ids)]:
+        is_word = [not (id[0] == "\n" and _OTHER_ID(id, 1)) if len(id) > 3 else True for id in ids]
+        ids, *columns = (list(itertools.compress(c, is_word)) for c in (ids, *columns))
+    return columns if ids and ids == _IDS[: len(ids)] else None
 
 
-@functools.lru_cache(CACHE_SIZE)
-def _known(value: str) -> str | None:
-    return None if value == UNKNOWN else value
+def _reaches_root(arcs: tuple[Arc, ...]) -> bool:
+    """A quick pass for complete, sound trees: going up twice as far each time, all end at 0."""
+    above = [0, *[arc[0] for arc in arcs]]
+    if not arcs or arcs[-1].dependent != len(arcs) or max(above) > len(arcs):
+        return False
+    for _ in range(len(arcs).bit_length()):
+        above = [above[word] for word in above]
+        if not any(above):
+            return True
+    return False
 
 
-@functools.lru_cache(CACHE_SIZE)
-def _arc(head: str, word: str, label: str) -> Arc | None:
+@memoized
+def _arc(cells: tuple[str, int, str]) -> Arc | None:
+    head, word, label = cells
     if head == UNKNOWN:
         return None
     if not (head.isascii() and head.isdigit() and len(head) < 10):
         raise ValueError(head, word)
-    return Arc(int(head), int(word), _known(label))
+    return Arc(int(head), word, known(label))
 
 
 def _tidied(lines: list[str], place: Place, universal: bool) -> tuple[list[str], list[list[str]]]:
@@ -187,7 +204,7 @@ def lines_of(sentence: Sentence) -> list[str]:
     return lines
 
 
-@functools.lru_cache(CACHE_SIZE)
+@memoized
 def _column(value: str | None) -> str:
     return _BREAKS.sub(" ", value or "").strip(" ") or UNKNOWN
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place
-from semiparse.core.formats.base import SPACE, UNKNOWN, Format, Output, one_token
+from semiparse.core.formats.base import SPACE, UNKNOWN, Format, Output, known, one_token
 
 _SLASH = "-SLASH-"  # in a tag, since the last slash ends the word
 
@@ -16,7 +16,7 @@ def _sentence(items: list[str], place: Place) -> Sentence:
         if not (word and tag):
             raise InputError(f"{item!r} is not word/TAG; an unknown tag is written /_", place)
         words.append(word.replace(SPACE, " "))
-        tags.append(None if tag == UNKNOWN else tag.replace(_SLASH, "/"))
+        tags.append(known(tag.replace(_SLASH, "/")))
     return Sentence(words, tags, place=place)
 
 
