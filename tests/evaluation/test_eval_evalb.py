@@ -139,3 +139,8 @@ def test_a_parameter_file_as_people_type_it(file):
 def test_a_faulty_parameter_file(file, line, message):
     with pytest.raises(InputError, match=f"own.prm, line 2: .*{message}"):
         Parameters.load(file("own.prm", f"DEBUG 0\n{line}\n"))
+
+
+def test_an_empty_parameter_file_gives_evalbs_defaults_and_a_warning(file, caplog):
+    assert Parameters.load(file("empty.prm", "# nothing\n")) == Parameters()
+    assert "empty.prm sets no parameters" in caplog.text

@@ -203,3 +203,11 @@ def test_scoring_does_not_load_numpy(file):
     code += "print('numpy' in sys.modules)"
     path = file("a.mrg", DOGS)
     assert subprocess.check_output([sys.executable, "-c", code, path, path]).strip() == b"False"
+
+
+def test_folders_and_lists_of_paths_stand_for_their_trees(file):
+    paths = [file("gold/1.mrg", CATS), file("gold/2.mrg", DOGS)]
+    parsed = file("parser.out", CATS + NOTHING)
+    assert evaluate(paths[0].parent, parsed, format="brackets").matched == 4
+    assert evaluate(paths, file("parsed.mrg", CATS + NOTHING)).recall == pytest.approx(400 / 7)
+    assert evaluate(file("all.mrg", CATS + DOGS), parsed).failed == 1

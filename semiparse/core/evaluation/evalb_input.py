@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Iterable, Iterator
 
 import attrs
 
 from semiparse.core.data import ConstituencyTree, Sentence, Span
 from semiparse.core.errors import InputError, Place
-from semiparse.core.evaluation.pairing import Trees, in_step, place_of, tree_format
+from semiparse.core.evaluation.pairing import Trees, in_step, items_of, place_of, tree_format
 from semiparse.core.files import StrPath, display_name, read_lines
 from semiparse.core.formats import brackets, files_of, read
 from semiparse.core.tagset import PENN
@@ -48,14 +47,15 @@ def _rows(
 
 
 def _load(source: Trees, format: str | None) -> Iterator[Sentence]:
-    if not isinstance(source, str | os.PathLike):
-        yield from source
-        return
-    for path in files_of(source, format):
-        if tree_format(path, format) in (None, brackets.FORMAT.name):
-            yield from _sentences(path)
-        else:
-            yield from read(path, format=format, purpose="parses")
+    for item in items_of(source):
+        if isinstance(item, Sentence):
+            yield item
+            continue
+        for path in files_of(item, format):
+            if tree_format(path, format) in (None, brackets.FORMAT.name):
+                yield from _sentences(path)
+            else:
+                yield from read(path, format=format, purpose="parses")
 
 
 def _sentences(path: StrPath) -> Iterator[ConstituencyTree]:

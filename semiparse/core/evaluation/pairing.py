@@ -15,8 +15,13 @@ from semiparse.core.formats.base import SPACE
 from semiparse.core.formats.brackets import escape
 from semiparse.core.tagset import TagSet
 
-Trees = StrPath | Iterable[Sentence]
-"""A file, a folder, or the trees themselves."""
+Trees = StrPath | Iterable[Sentence | StrPath]
+"""A file or folder, several of them, or the trees themselves."""
+
+
+def items_of(source: Trees) -> Iterable[Sentence | StrPath]:
+    """The trees and paths that make up a source."""
+    return [source] if isinstance(source, str | os.PathLike) else source
 
 
 def place_of(source: Trees) -> Place | None:
@@ -38,22 +43,25 @@ def tree_format(source: Trees, format: str | None) -> str | None:
 
 def load(
     sources: Sequence[Trees], format: str | None, tagset: StrPath | TagSet | None
-) -> Iterator[Iterable[Sentence]]:
+) -> list[Iterator[Sentence]]:
     """The trees of each source, including those with no words.
 
     A pipe, or a file with a name like ``parser.out``, is taken to have the format of the others.
     """
-    formats = [tree_format(source, format) for source in sources]
-    for source, own in zip(sources, formats, strict=True):
-        if not isinstance(source, str | os.PathLike):
-            yield source
-            continue
-        if not own and not os.path.isdir(source):  # noqa: PTH112
-            own = next(filter(None, formats), None)
-        yield read(source, format=own, tagset=tagset, purpose="parses")
+    usual = next(filter(None, (tree_format(source, format) for source in sources)), None)
+
+    def trees(source: Trees) -> Iterator[Sentence]:
+        for item in items_of(source):
+            if isinstance(item, Sentence):
+                yield item
+            else:
+                own = format if os.path.isdir(item) else tree_format(item, format) or usual  # noqa: PTH112
+                yield from read(item, format=own, tagset=tagset, purpose="parses")
+
+    return list(map(trees, sources))
 
 
-def check_sources(*sources: Trees) -> None:
+def check_sources(*sources: object) -> None:
     """Refuse to read one stream as two inputs."""
     if sum(source == "-" for source in sources) > 1:
         raise SetupError("only one of the inputs can be standard input")

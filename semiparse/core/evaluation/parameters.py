@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from semiparse.core.errors import InputError, Place, unknown
+from semiparse.core.errors import InputError, Place, log, unknown
 from semiparse.core.files import StrPath, display_name, read_lines
 
 Pairs = frozenset[frozenset[str]]
@@ -36,6 +36,7 @@ class Parameters:
     def load(cls, path: StrPath) -> Parameters:
         """Read a file of ``KEY value`` lines and ``#`` comments."""
         fields: dict[str, Any] = attrs.asdict(cls(), recurse=False)
+        place = None
         for number, line in enumerate(read_lines(path), 1):
             key, *values = line.split() or ["#"]
             if key.startswith("#"):
@@ -55,6 +56,10 @@ class Parameters:
                 fields[name] = int(values[0])
             else:
                 raise InputError(f"{key} takes a whole number, not {values[0]!r}", place)
+        if place is None:
+            log.warning(
+                "%s sets no parameters, so every bracket and word counts", display_name(path)
+            )
         return cls(**fields)
 
     def same_label(self, one: str, other: str) -> bool:

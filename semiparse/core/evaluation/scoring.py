@@ -43,7 +43,7 @@ def evaluate(
     Without ``punctuation``, marks are neither scored nor counted towards ``max_length``; brackets
     are always scored without them. ``format`` and ``tagset`` say how to read paths.
     """
-    check_sources(gold, parsed)
+    check_sources(gold, parsed, params)
     if params is None:
         scoring = _Scoring(max_length, punctuation, format, tagset)
         for _ in scoring.run(gold, [parsed]):
