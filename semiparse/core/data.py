@@ -15,6 +15,9 @@ Formalism = Literal["constituency", "dependency"]
 PERSON = "person"
 """The `Sentence.source` of annotation that no model made."""
 
+FALLBACK = "NOPARSE"
+"""The label that marks a constituency tree made without the grammar, which had none."""
+
 
 class Span(NamedTuple):
     """A bracket around ``words[start:end]``. A label of None is not known."""

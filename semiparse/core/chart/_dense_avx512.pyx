@@ -1,0 +1,9 @@
+"""The dense sweep for AVX-512."""
+
+cdef extern from *:
+    """
+    #define REAL float
+    #define LANE_BYTES 64
+    """
+
+include "_dense.pxi"
