@@ -26,6 +26,11 @@ def display_name(path: StrPath) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
+def output_name(path: StrPath) -> str:
+    """How messages name a file that is being written."""
+    return "standard output" if str(path) == "-" else str(path)
+
+
 def read_lines(path: StrPath) -> Iterator[str]:
     """The lines of a UTF-8 file, gzipped or not, without their endings (LF, CR LF or CR)."""
     name = display_name(path)
@@ -36,8 +41,9 @@ def read_lines(path: StrPath) -> Iterator[str]:
             if str(path) == "-":
                 raw = sys.stdin.buffer
             else:
-                opener = gzip.open if str(path).lower().endswith(".gz") else open
-                raw = stack.enter_context(opener(path, "rb"))
+                raw = stack.enter_context(Path(path).open("rb"))
+                if str(path).lower().endswith(".gz"):
+                    raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
             # Bad bytes become lone surrogates, so that the error can name their line.
             text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
             stack.callback(text.detach)
@@ -73,14 +79,14 @@ def reason(error: BaseException) -> str:
 @contextlib.contextmanager
 def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
     """A stream whose bytes replace ``path`` only if the block ends without an error."""
-    if str(path) == "-":
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
     target = Path(path)
     scratch = None
     try:
+        if str(path) == "-":
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+            return
         if not target.exists() or target.is_file():  # a device or a pipe cannot be replaced
             target = target.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -97,7 +103,7 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SemiparseError(f"{path}: cannot be written: {reason(error)}") from None
+        raise SemiparseError(f"{output_name(path)}: cannot be written: {reason(error)}") from None
     finally:
         if scratch:
             scratch.unlink(missing_ok=True)

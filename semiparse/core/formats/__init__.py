@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, Place, log, unknown
-from semiparse.core.files import StrPath, display_name, read_lines, reason, write_text
+from semiparse.core.files import StrPath, display_name, output_name, read_lines, reason, write_text
 from semiparse.core.formats import brackets, conllu, conllx, corpus_search, partial, tagged, text
 from semiparse.core.formats.base import Format, Output, Purpose, Source, stop
 from semiparse.core.tagset import TagSet
@@ -147,7 +147,7 @@ def write(
                 output.notes[f"{cause}, so their structure is left out"] += 1
             output.count += 1
             stream.write(found.write(sentence, output))
-    name = "standard output" if str(path) == "-" else path
+    name = output_name(path)
     for note, count in output.notes.items():
         log.warning("%s: %s (%s sentence%s)", name, note, f"{count:,}", "s" * (count > 1))
     return output.count

@@ -90,7 +90,8 @@ class Dialect:
             word, items = _HOLLOW, items[1:]
         elif items[1:2] == [")"]:
             word, items = self.word(label, items[0]), items[2:]
-        rest = tuple("" if item == ")" else unescape(item) for item in items)
+        bare = functools.partial(self.word, UNKNOWN)
+        rest = tuple("" if item == ")" else bare(item) for item in items if bare(item))
         return known(label), word, rest
 
     def parse(self, text: str, place: Place | None = None) -> ConstituencyTree:

@@ -19,7 +19,7 @@ _READ = (FORM, UPOS, HEAD, DEPREL)
 
 _IDS = [f"\n{word}" for word in range(1, 1000)]
 _OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
-_SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*[= ][ \t]*(.*\S)", re.MULTILINE)
+_SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
 _BREAKS = re.compile(r"[\t\n\r]")
 
 

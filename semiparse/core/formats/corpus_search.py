@@ -13,7 +13,7 @@ import attrs
 
 from semiparse.core.data import ConstituencyTree, Sentence, Span
 from semiparse.core.errors import Place
-from semiparse.core.formats.base import Format, Output, Source
+from semiparse.core.formats.base import UNKNOWN, Format, Output, Source
 from semiparse.core.formats.brackets import (
     Dialect,
     as_bracketed,
@@ -48,16 +48,22 @@ class CorpusSearch(Dialect):
             half = (len(pieces) + 1) // 2
             word, lemma = separator.join(pieces[:half]), separator.join(pieces[half:])
             leaf = word if word and lemma else leaf
-        if leaf.startswith("\\") and self._is_empty(leaf.lstrip("\\")):
+        if leaf.startswith("\\") and self._needs_backslash(leaf):
             leaf = leaf[1:]
         return super().word(tag, leaf)
 
-    def _leaf(self, word: str) -> str:
-        leaf = escape(word)
-        if self._is_empty(leaf.lstrip("\\")):
-            leaf = f"\\{leaf}"
+    def _with_lemma(self, leaf: str) -> str:
+        """A word that holds the separator is given itself as a lemma, so that it stays whole."""
         separator = self.tagset.lemma_separator
         return f"{leaf}{separator}{leaf}" if separator and separator in leaf else leaf
+
+    def _needs_backslash(self, leaf: str) -> bool:
+        leaf = leaf.lstrip("\\")
+        return bool(self._is_empty(leaf) or self._is_empty(self._with_lemma(leaf)))
+
+    def _leaf(self, word: str) -> str:
+        leaf = escape(word)
+        return self._with_lemma(f"\\{leaf}" if self._needs_backslash(leaf) else leaf)
 
     def _label(self, label: str | None) -> str | None:
         return f"\\{label}" if label in self.ignored else label
@@ -94,7 +100,7 @@ class CorpusSearch(Dialect):
         leaves, tags = list(map(escape, full.words)), list(map(self._unprotected, full.tags))
         spans = [Span(start, end, self._unprotected(label)) for start, end, label in full.parts]
         for i, (leaf, tag) in enumerate(zip(leaves, full.tags, strict=True)):
-            if i not in markup and (word := self.word(tag, leaf) if tag else leaf):
+            if i not in markup and (word := self.word(tag or UNKNOWN, leaf)):
                 leaves[i] = escape(word)
             elif tag != _EMPTY_TAG:
                 tags[i] = _EMPTY_TAG
@@ -104,8 +110,8 @@ class CorpusSearch(Dialect):
     def text_of(self, tree: ConstituencyTree, is_word: Sequence[bool], id: str | None) -> str:
         """The text for a tree whose leaves may include Penn's empty elements."""
         leaves = [
-            self._leaf(word) if real and tag else escape(word)
-            for word, tag, real in zip(tree.words, tree.tags, is_word, strict=True)
+            self._leaf(word) if real else escape(word)
+            for word, real in zip(tree.words, is_word, strict=True)
         ]
         tags = list(map(self._label, tree.tags))
         spans = [
