@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from semiparse.core.errors import SemiparseError, log
+
+if TYPE_CHECKING:
+    from semiparse.core.loop import Loop
+
+T = TypeVar("T")
+
+_CLEAR_LINE = "\r\x1b[K"
 
 
 class _Echo(logging.Handler):
@@ -17,8 +26,8 @@ class _Echo(logging.Handler):
 
 
 def say(message: str) -> None:
-    """Write a line to standard error."""
-    click.echo(message, err=True)
+    """Write a line to standard error, in the place of any progress bar."""
+    click.echo(_CLEAR_LINE * sys.stderr.isatty() + message, err=True)
 
 
 @contextlib.contextmanager
@@ -34,3 +43,33 @@ def messages() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+@contextlib.contextmanager
+def progress(items: Iterable[T], label: str, output: str | None = None) -> Iterator[Iterable[T]]:
+    """Count sentences as they pass, on a terminal that the results are not going to."""
+    if not sys.stderr.isatty() or (output == "-" and sys.stdout.isatty()):
+        yield items
+        return
+    with click.progressbar(
+        items, label=label, show_pos=True, file=sys.stderr, update_min_steps=100
+    ) as bar:
+        yield bar
+
+
+@contextlib.contextmanager
+def rounds_shown(rounds: int) -> Iterator[Callable[[Loop], None]]:
+    """A function to call after each round: it says the result and, on a terminal, moves a bar."""
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=rounds + 1, label="Rounds", file=sys.stderr, hidden=hidden) as bar:
+
+        def on_round(loop: Loop) -> None:
+            for row in loop.curve[-len(loop.students) :]:
+                scores = {"dev": row.dev_score, "test": row.score}
+                say(
+                    f"Round {row.round}, {row.model}: {row.sentences:,} sentences, {row.parts:,} parts"
+                    + "".join(f", {k} {loop.metric} {v:.2f}" for k, v in scores.items() if v is not None)
+                )
+            bar.update(1)
+
+        yield on_round

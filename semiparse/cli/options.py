@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,7 @@ jobs = click.option(
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Random seed.  [default: 0]"
 )
-settings = click.option(
+_settings = click.option(
     "--set",
     "settings",
     multiple=True,
@@ -48,14 +49,27 @@ _READING = {
 
 
 def reading(command: Command) -> Command:
-    """Add the options for reading. They arrive as ``reading``, the keywords of `read`."""
+    """Add the options for reading, which arrive as ``reading``, the keywords of `read`, and --set.
+
+    The tokenizer takes its settings. A command with a ``settings`` parameter gets the others.
+    """
+    takes_settings = "settings" in inspect.signature(command).parameters
 
     @functools.wraps(command)
-    def gathered(**arguments: Any) -> None:
+    def gathered(settings: dict[str, str], **arguments: Any) -> None:
         keywords = {name: arguments.pop(name) for name in _READING}
-        command(reading=keywords, **arguments)
+        if settings:
+            from semiparse.core import options, registry
 
-    decorated: Command = gathered
+            name = keywords["tokenizer"] or "default"
+            own = options.options_of(registry.find("tokenizer", name))
+            keys = [key for key in settings if key.replace("-", "_") in own or not takes_settings]
+            keywords["tokenizer"] = registry.create(
+                "tokenizer", name, **{key: settings.pop(key) for key in keys}
+            )
+        command(reading=keywords, **arguments, **({"settings": settings} if takes_settings else {}))
+
+    decorated: Command = _settings(gathered)
     for name, attributes in reversed(_READING.items()):
         decorated = click.option(f"--{name}", **attributes)(decorated)  # type: ignore[arg-type]
     return decorated

@@ -212,3 +212,8 @@ class DependencyTree(Tree):
                 else:
                     cause = f"word {last}{name} is its own head, which is a cycle"
                 raise InputError(cause, self.place_of(cycle[0]))
+
+
+def is_fallback(tree: Tree) -> bool:
+    """Whether a tree is marked as one that no grammar made."""
+    return bool(tree.parts) and tree.parts[0].label == FALLBACK

@@ -42,6 +42,10 @@ class SetupError(SemiparseError):
     """A name, an option or a combination of components that cannot work."""
 
 
+class Waiting(SemiparseError):
+    """An oracle needs a person's work before the run can go on. The message says what."""
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> SetupError:
     """The error for a mistyped name, with the nearest valid ones."""
     choices = sorted(set(valid))

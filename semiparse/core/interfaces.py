@@ -29,11 +29,15 @@ class Grammar(ABC):
 
     formalism: ClassVar[Formalism]
     default_parser: ClassVar[str]
-    default_learner: ClassVar[str]
     offers: ClassVar[frozenset[str]] = frozenset()
     """What learners may ask of it; see `semiparse.core.estimation`."""
     extension: ClassVar[str | None] = None
     """That of its own text format, if `read` and `write` have one."""
+
+    @property
+    @abstractmethod
+    def default_learner(self) -> str:
+        """The name of the learner to use if none is asked for. A class attribute will do."""
 
     @abstractmethod
     def dump(self) -> tuple[dict[str, Any], Arrays]:
@@ -121,7 +125,9 @@ class Selector(ABC):
     """Chooses what to label."""
 
     needs: ClassVar[frozenset[str]] = frozenset({"scores"})
-    """Without ``scores``, candidates are not parsed and all score zero."""
+    """Without ``scores``, candidates are not parsed, and their scores are random."""
+    streams: ClassVar[bool] = False
+    """Whether choosing among its last choice and new candidates is the same as among them all."""
 
     def draw(self, size: int, n: int, rng: np.random.Generator) -> Iterable[int]:
         """Which n of the pool's sentences become candidates."""
@@ -137,7 +143,7 @@ class Question:
     """A sentence for the oracle, with a parser's proposal."""
 
     sentence: Sentence
-    proposal: Tree
+    proposal: Tree | None
     about: tuple[Part, ...] | None = None
     """The parts to judge, or None for the whole tree."""
 

@@ -35,6 +35,12 @@ def learned() -> Any:
     return attrs.field(default=None, repr=False, metadata={"learned": True})
 
 
+def is_trained(grammar: object) -> bool:
+    """Whether any `learned` field is filled."""
+    fields = attrs.fields(type(grammar)) if attrs.has(type(grammar)) else ()
+    return any("learned" in f.metadata and getattr(grammar, f.name) is not None for f in fields)
+
+
 class Option(NamedTuple):
     """One option of a component."""
 

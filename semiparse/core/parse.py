@@ -37,6 +37,9 @@ class Parse:
     and `log_total` are a score and its normaliser; their difference is still log P(tree | words).
     """
 
+    gold: Tree
+    """The right tree. Only oracle scorers are shown it."""
+
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
 

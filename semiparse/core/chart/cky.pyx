@@ -7,7 +7,6 @@ from semiparse.core.chart.forest cimport Edge, Edges, Forest, add_edge, reserve,
 import numpy as np
 
 from semiparse.core.chart.rules import ints, offsets
-from semiparse.core.errors import SetupError
 
 
 cdef extern from *:
@@ -26,8 +25,6 @@ cdef enum:
     CLOSED = -1
     FORBIDDEN = -1
 
-MOST_PAIRS = 1 << 28
-
 
 cdef struct Rule:
     int parent, group, right, number  # the group is the parent's
@@ -36,17 +33,17 @@ cdef struct Rule:
 cdef struct Item:
     int symbol, node
 
-cdef struct Cell:  # three runs of items: left children, right children, and the groups of those
+cdef struct Cell:  # two runs of items: left children and right children
     int start, end, first_node
-    Py_ssize_t lefts, rights, groups, stop
+    Py_ssize_t lefts, rights, stop
 
 
 cdef class Index:
-    """`Rules`, sorted for the builder. ``group`` maps each symbol to a coarse one."""
+    """`Rules`, sorted for the builder. ``group`` maps each symbol to its column of ``keep``."""
 
     cdef object rules
-    cdef int symbols, spoken, lexical, root, groups, columns, count
-    cdef const int[::1] label, group, row, column, is_right, pair_start, unary_start, silent_left
+    cdef int symbols, spoken, lexical, root, groups, count
+    cdef const int[::1] label, group, is_right, binary_start, unary_start, silent_left
     cdef Rule[::1] binary, unary, silent
 
     def __init__(self, rules, group=None):
@@ -60,22 +57,9 @@ cdef class Index:
         binary, unary, silent = rules.by_kind()
         left, right = rules.left[binary], rules.right[binary]
 
-        def numbered(used, size):
-            present = np.bincount(used, minlength=size) > 0
-            return ints(np.where(present, np.cumsum(present) - 1, -1)), int(present.sum())
-
-        row, rows = numbered(left, self.spoken)
-        column, columns = numbered(group[right], self.groups)
-        if rows * columns > MOST_PAIRS:
-            raise SetupError(
-                f"the grammar is too large: {rows} kinds of left child times {columns} kinds of "
-                f"right child is more than {MOST_PAIRS}"
-            )
-        self.row, self.column, self.columns = row, column, columns
         self.is_right = ints(np.bincount(right, minlength=self.spoken) > 0)
-        pair = row[left] * columns + column[group[right]]
-        self.pair_start = offsets(pair, rows * columns)
-        self.binary = self._records(binary[np.argsort(pair, kind="stable")])
+        self.binary_start = offsets(left, self.spoken)
+        self.binary = self._records(binary[np.argsort(left, kind="stable")])
         self.unary_start = offsets(rules.left[unary], self.spoken)
         self.unary = self._records(unary[np.argsort(rules.left[unary], kind="stable")])
         self.silent, self.silent_left = self._records(silent), rules.left[silent]
@@ -193,7 +177,7 @@ cdef class Chart(Forest):
                     continue
                 if self.n_edges > most_edges or not self.stored:
                     self.stored, self.n_edges = False, 0
-                self.cells[cell] = Cell(start, start + width, self.n_nodes, 0, 0, 0, 0)
+                self.cells[cell] = Cell(start, start + width, self.n_nodes, 0, 0, 0)
                 count = self.cell_edges(cell)
                 if self.n_nodes > self.cell.first_node:
                     self.offer(count)
@@ -279,27 +263,25 @@ cdef class Chart(Forest):
     cdef inline int binary_edges(
         self, const Cell* left, const Cell* right, const unsigned char* keep
     ) except -1 nogil:
-        if left.lefts == left.rights or right.rights == right.groups:
+        if left.lefts == left.rights or right.rights == right.stop:
             return 0
-        cdef Py_ssize_t i, g
+        cdef Py_ssize_t i
         cdef int r, node
-        cdef const int* pair_start
+        cdef const int* start = &self.index.binary_start[0]
         cdef const Rule* rules = &self.index.binary[0]
         cdef const Item* items = self.items
         cdef int* right_node = self.right_node
-        for i in range(right.rights, right.groups):
+        for i in range(right.rights, right.stop):
             right_node[items[i].symbol] = items[i].node
         for i in range(left.lefts, left.rights):
-            pair_start = &self.index.pair_start[items[i].symbol]
-            for g in range(right.groups, right.stop):
-                for r in range(pair_start[items[g].symbol], pair_start[items[g].symbol + 1]):
-                    node = right_node[rules[r].right]
-                    if node and (not keep or keep[rules[r].group]):
-                        self.join(
-                            rules[r].parent, 0,
-                            Edge(0, items[i].node, node, rules[r].number, rules[r].weight),
-                        )
-        for i in range(right.rights, right.groups):
+            for r in range(start[items[i].symbol], start[items[i].symbol + 1]):
+                node = right_node[rules[r].right]
+                if node and (not keep or keep[rules[r].group]):
+                    self.join(
+                        rules[r].parent, 0,
+                        Edge(0, items[i].node, node, rules[r].number, rules[r].weight),
+                    )
+        for i in range(right.rights, right.stop):
             right_node[items[i].symbol] = 0
         return 0
 
@@ -327,29 +309,20 @@ cdef class Chart(Forest):
         return count
 
     cdef int offer(self, int count) except -1 nogil:
-        """List the finished items for wider cells, each under the number that finds its rules."""
-        cdef Py_ssize_t at = self.n_items, j
-        cdef int i, place
-        reserve(<void**> &self.items, &self.item_room, at + 3 * count, sizeof(Item))
+        """List the finished items that wider cells can use."""
+        cdef Py_ssize_t at = self.n_items
+        cdef int i, symbol
+        reserve(<void**> &self.items, &self.item_room, at + 2 * count, sizeof(Item))
         self.cell.lefts = at
         for i in range(count):
-            place = self.index.row[self.finished[i].symbol]
-            if place >= 0:
-                self.items[at] = Item(place * self.index.columns, self.finished[i].node)
+            symbol = self.finished[i].symbol
+            if self.index.binary_start[symbol] < self.index.binary_start[symbol + 1]:
+                self.items[at] = self.finished[i]
                 at += 1
         self.cell.rights = at
         for i in range(count):
             if self.index.is_right[self.finished[i].symbol]:
                 self.items[at] = self.finished[i]
                 at += 1
-        self.cell.groups = at
-        for j in range(self.cell.rights, self.cell.groups):
-            place = self.index.column[self.index.group[self.items[j].symbol]]
-            if not self.right_node[place]:  # free between cells, and large enough
-                self.right_node[place] = True
-                self.items[at] = Item(place, 0)
-                at += 1
-        for j in range(self.cell.groups, at):
-            self.right_node[self.items[j].symbol] = 0
         self.cell.stop = self.n_items = at
         return 0

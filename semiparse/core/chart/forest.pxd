@@ -1,3 +1,6 @@
+from libc.math cimport INFINITY, log
+
+
 cdef struct Node:
     int start, end, symbol, block
 
@@ -10,6 +13,9 @@ cdef struct Wide:  # a number that cannot underflow: mantissa * 2 ** (256 * expo
     double mantissa
     int exponent
 
+cdef struct Total:
+    Wide mass
+
 cdef struct Best:
     Wide mass
     int left, right
@@ -21,7 +27,37 @@ cdef struct Edges:
 
 cdef int reserve(void** items, Py_ssize_t* room, Py_ssize_t count, size_t size) except -1 nogil
 cdef void* zeroed(Py_ssize_t count, size_t size) except NULL nogil
-cdef double log_of(Wide x) noexcept nogil
+
+
+# Wide numbers. Exponents move in large steps, so nearly every sum is of two plain doubles.
+
+cdef extern from *:
+    const double STEP "1.157920892373162e77"  # 2 ** 256
+
+
+cdef inline Wide wide(double mantissa, int exponent) noexcept nogil:
+    while mantissa < 1 / STEP and mantissa > 0:
+        mantissa, exponent = mantissa * STEP, exponent - 1
+    while mantissa > STEP:
+        mantissa, exponent = mantissa / STEP, exponent + 1
+    return Wide(mantissa, exponent)
+
+
+cdef inline double in_units(Wide x, int exponent) noexcept nogil:
+    while x.exponent < exponent and x.mantissa > 0:
+        x = Wide(x.mantissa / STEP, x.exponent + 1)
+    while x.exponent > exponent and x.mantissa < INFINITY:
+        x = Wide(x.mantissa * STEP, x.exponent - 1)
+    return x.mantissa
+
+
+cdef inline Wide product(double weight, Wide a, Wide b) noexcept nogil:
+    cdef Wide w = wide(weight, a.exponent + b.exponent)
+    return wide(w.mantissa * a.mantissa * b.mantissa, w.exponent)
+
+
+cdef inline double log_of(Wide x) noexcept nogil:
+    return log(x.mantissa) + x.exponent * log(STEP)
 
 
 cdef class Forest:
@@ -38,6 +74,7 @@ cdef class Forest:
     cdef int end_block(self) except -1 nogil
     cdef int trim(self) except -1 nogil
     cdef int block(self, Py_ssize_t number, Edges* edges) except -1 nogil
+    cdef Total* totals(self) except NULL nogil
     cdef int find_best(self) except -1
     cdef int mark_used(self, int* used) except -1 nogil
     cdef int flow(self, double* through, double* above, double* counts, double* log_total) except -1 nogil

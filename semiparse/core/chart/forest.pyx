@@ -26,41 +26,7 @@ cdef void* zeroed(Py_ssize_t count, size_t size) except NULL nogil:
     return items
 
 
-# Wide numbers. Exponents move in large steps, so nearly every sum is of two plain doubles.
-
-cdef extern from *:
-    const double STEP "1.157920892373162e77"  # 2 ** 256
-
-
-cdef inline Wide wide(double mantissa, int exponent) noexcept nogil:
-    while mantissa < 1 / STEP and mantissa > 0:
-        mantissa, exponent = mantissa * STEP, exponent - 1
-    while mantissa > STEP:
-        mantissa, exponent = mantissa / STEP, exponent + 1
-    return Wide(mantissa, exponent)
-
-
-cdef inline double in_units(Wide x, int exponent) noexcept nogil:
-    while x.exponent < exponent and x.mantissa > 0:
-        x = Wide(x.mantissa / STEP, x.exponent + 1)
-    while x.exponent > exponent and x.mantissa < INFINITY:
-        x = Wide(x.mantissa * STEP, x.exponent - 1)
-    return x.mantissa
-
-
-cdef inline Wide product(double weight, Wide a, Wide b) noexcept nogil:
-    cdef Wide w = wide(weight, a.exponent + b.exponent)
-    return wide(w.mantissa * a.mantissa * b.mantissa, w.exponent)
-
-
-cdef double log_of(Wide x) noexcept nogil:
-    return log(x.mantissa) + x.exponent * log(STEP)
-
-
 # The semirings. Zeroed memory is the zero of each.
-
-cdef struct Total:
-    Wide mass
 
 cdef struct Count:
     Wide mass
@@ -221,6 +187,17 @@ cdef class Forest:
         reserve(<void**> &self.edges, &self.edge_room, self.n_edges // 2 + 1, sizeof(Edge))
         return 0
 
+    cdef Total* totals(self) except NULL nogil:
+        """Each node's inside weight, in memory that the caller frees."""
+        cdef Total* total = <Total*> zeroed(self.n_nodes, sizeof(Total))
+        cdef Total* unfinished = total
+        try:
+            inside(self, total)
+            unfinished = NULL
+        finally:
+            free(unfinished)
+        return total
+
     cdef int find_best(self) except -1:
         cdef Best* best
         if not self.best_of:
@@ -270,7 +247,7 @@ cdef class Forest:
 
         ``above`` gets that count times the number of labels above the node over the same words.
         """
-        cdef Total* total = <Total*> zeroed(self.n_nodes, sizeof(Total))
+        cdef Total* total = self.totals()
         cdef Edges edges
         cdef Edge edge
         cdef Node head
@@ -278,7 +255,6 @@ cdef class Forest:
         cdef Py_ssize_t block, e
         cdef double share, count
         try:
-            inside(self, total)
             log_total[0] = log_of(total[self.root].mass) if self.root else -INFINITY
             through[self.root] = 1
             for block in range(self.n_blocks - 1, -1, -1):

@@ -55,7 +55,7 @@ class Rules:
     right: Ints = attrs.field(converter=ints)
     weight: Floats = attrs.field(converter=floats)
     unfinished: Ints = attrs.field(default=(), converter=ints)
-    """Symbols that stand for the first few children of a phrase."""
+    """Symbols that stand for only some of the children of a phrase."""
     endless: Ints = attrs.field(default=(), converter=ints)
     """Symbols that stand for an unrolled cycle: a sentence that uses one has endless trees."""
     wrapper: str | None = None

@@ -11,12 +11,14 @@ from semiparse.core.chart.cky import Chart, Index
 from semiparse.core.chart.constraints import Constraints, constraints_of
 from semiparse.core.chart.dense import Dense
 from semiparse.core.chart.forest import Forest
+from semiparse.core.chart.refine import Refinement
 from semiparse.core.chart.rules import Floats, Ints, Rules
 from semiparse.core.data import Sentence
 from semiparse.core.parse import lazy
 
 _WIDENINGS = (1, 1e-2, 1e-6, 0)
 _DENSE_SYMBOLS = 500
+RATIO = 1.0
 
 
 class Emissions(NamedTuple):
@@ -29,19 +31,24 @@ class Emissions(NamedTuple):
 class Search:
     """Builds forests of ``rules``, pruned by the posteriors of a coarse grammar or by their own.
 
-    A coarse grammar has the same labels. ``group`` maps each fine symbol to a coarse one, and so
-    each fine derivation to a coarse derivation.
+    A coarse grammar has the same labels. ``group`` maps each fine symbol to a coarse one, as
+    `Refinement` needs.
     """
 
     def __init__(self, rules: Rules, coarse: Rules | None = None, group: Ints | None = None):
         self.rules = rules
         self.coarse = coarse or rules
-        self._index = Index(rules, group)
+        self._group = group
+        self._refinement = None if group is None else Refinement(rules, self.coarse, group)
         self._dense = Dense(self.coarse)
 
     @lazy
+    def _index(self) -> Index:
+        return Index(self.rules, self._group)
+
+    @lazy
     def _coarse_index(self) -> Index:
-        return Index(self.coarse)
+        return Index(self.coarse) if self._refinement else self._index
 
     def forest(self, sentence: Sentence, emissions: Emissions, threshold: float) -> Forest:
         """The derivations that keep to the sentence's known brackets.
@@ -52,19 +59,20 @@ class Search:
         return self._forest(emissions, constraints_of(sentence, self.rules), threshold)
 
     def _forest(self, emissions: Emissions, known: Constraints | None, threshold: float) -> Forest:
-        refined = self.coarse is not self.rules
         for widening in _WIDENINGS if threshold else ():
             log_total, keep = self._dense.keep(emissions.coarse, known, threshold * widening)
             if not math.isfinite(log_total):
                 break
             if known:  # the sweep only favours known labels, so it cannot prune among them
                 keep[(known.row > 0) & (known.wanted[known.row] > 1)] = True
-            # A wide fine chart is dear, so see first that the coarse one has a derivation.
-            if widening == 1 or Chart(self._coarse_index, emissions.coarse, keep, known).root:
-                forest = Chart(self._index, emissions.fine, keep, known)
-                if forest.root:
-                    return forest
-        if threshold and refined and not math.isnan(log_total):
+            forest: Forest = Chart(self._coarse_index, emissions.coarse, keep, known)
+            if forest.root and self._refinement:
+                forest = self._refinement.expand(forest, emissions.fine, threshold * RATIO)
+                if not forest.root:  # an unsmoothed grammar has dead ends, which this avoids
+                    forest = Chart(self._index, emissions.fine, keep, known)
+            if forest.root:
+                return forest
+        if threshold and self._refinement and not math.isnan(log_total):
             return Forest(self.rules.label)
         return Chart(self._index, emissions.fine, None, known)
 

@@ -1,0 +1,6 @@
+from semiparse.core.chart.forest import Forest
+from semiparse.core.chart.rules import Floats, Ints, Rules
+
+class Refinement:
+    def __init__(self, fine: Rules, coarse: Rules, group: Ints) -> None: ...
+    def expand(self, coarse: Forest, emissions: Floats, threshold: float) -> Forest: ...

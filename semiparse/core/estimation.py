@@ -1,0 +1,74 @@
+"""What learners may ask of a grammar, so that one learner serves many models."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from semiparse.core.data import Sentence, Tree
+from semiparse.core.interfaces import Grammar, Parser
+from semiparse.core.parallel import batches, ordered_map
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_SENTENCES_AT_ONCE = 128
+
+
+class Counting(Grammar):
+    """A grammar that is estimated from the counts in whole trees."""
+
+    offers: ClassVar[frozenset[str]] = frozenset({"counts"})
+
+    @abstractmethod
+    def add(self, trees: Iterable[Tree]) -> Self:
+        """The grammar that has counted these trees too, each as often as its weight."""
+
+
+class Expecting(Grammar):
+    """A grammar that is estimated from expected counts. Its parser is an `ExpectingParser`."""
+
+    offers: ClassVar[frozenset[str]] = frozenset({"expected_counts"})
+
+    @abstractmethod
+    def start(
+        self, examples: Sequence[Sentence], rng: np.random.Generator
+    ) -> tuple[Self, Sequence[Sentence]]:
+        """A grammar to start from, and the examples that it has not simply counted."""
+
+    @abstractmethod
+    def maximise(self, counts: Any) -> Self:
+        """The M-step, asked of the start: it adds whatever it counted to these counts."""
+
+
+class Expectation(NamedTuple):
+    """The result of an E-step. Counts are whatever the grammar's M-step takes; they add."""
+
+    counts: Any
+    log_likelihood: float
+    failed: list[Sentence]
+    """The examples that have no tree, and so count for nothing."""
+
+
+class ExpectingParser(Parser):
+    """A parser that does the E-step."""
+
+    offers: ClassVar[frozenset[str]] = frozenset({"tree", "expected_counts"})
+
+    @abstractmethod
+    def expect(self, grammar: Any, sentences: Sequence[Sentence]) -> Expectation:
+        """The expected counts of a batch, under what is known of each sentence."""
+
+    def expect_all(
+        self, grammar: Grammar, sentences: Iterable[Sentence], jobs: int | None
+    ) -> Expectation:
+        """The sum over batches, taken in order so that it is the same for any number of threads."""
+        results = ordered_map(
+            lambda batch: self.expect(grammar, batch), batches(sentences, _SENTENCES_AT_ONCE), jobs
+        )
+        counts, log_likelihood, failed = next(results)
+        for more in results:
+            counts, log_likelihood = counts + more.counts, log_likelihood + more.log_likelihood
+            failed += more.failed
+        return Expectation(counts, log_likelihood, failed)

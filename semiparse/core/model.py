@@ -1,0 +1,135 @@
+"""A trained grammar with its parser: what users parse with, save and load."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+
+from semiparse.core import modelfile, registry
+from semiparse.core.data import ConstituencyTree, Sentence, Tree
+from semiparse.core.errors import InputError, SetupError
+from semiparse.core.files import StrPath
+from semiparse.core.inputs import Sentences, sentences_of
+from semiparse.core.interfaces import Grammar, Parser
+from semiparse.core.parallel import batches, ordered_map
+from semiparse.core.parse import Parse
+from semiparse.core.pipeline import check_parser
+
+T = TypeVar("T")
+
+BATCH = 32
+
+
+@attrs.frozen(eq=False)
+class Model:
+    """A grammar, and the parser that uses it."""
+
+    grammar: Grammar
+    parser: Parser
+
+    def __attrs_post_init__(self) -> None:
+        check_parser(self.grammar, self.parser)
+
+    @property
+    def name(self) -> str:
+        """That of its grammar."""
+        return registry.name_of("grammar", self.grammar)
+
+    def parse(
+        self,
+        sentences: Sentences,
+        *,
+        given_tags: bool = False,
+        given_parts: bool = False,
+        jobs: int | None = None,
+    ) -> Iterator[Parse]:
+        """A parse of each sentence, in order, from its words alone unless more is given.
+
+        ``sentences`` is a path, or an iterable of sentences, trees, lists of words, or strings of
+        words and spaces. The brackets of a partial constituency tree always count as given.
+        """
+
+        def with_tree(parse: Parse) -> Parse:
+            parse.tree  # noqa: B018
+            return parse
+
+        return self.map(with_tree, sentences, given_tags=given_tags, given_parts=given_parts, jobs=jobs)
+
+    def map(
+        self,
+        function: Callable[[Parse], T],
+        sentences: Sentences,
+        *,
+        given_tags: bool = False,
+        given_parts: bool = False,
+        jobs: int | None = None,
+    ) -> Iterator[T]:
+        """Like `parse`, but yields what a function makes of each parse, in the parsing threads."""
+        if given_parts and "constraints" not in self.parser.offers:
+            raise SetupError(f"the parser of {self.name} cannot keep to known parts")
+
+        def work(batch: list[Sentence]) -> list[T]:
+            parses = self.parse_batch(batch, given_tags=given_tags, given_parts=given_parts)
+            parses.reverse()  # so that each chart is freed as soon as it has been used
+            return [function(parses.pop()) for _ in batch]
+
+        results = ordered_map(work, batches(sentences_of(sentences, purpose="words"), BATCH), jobs)
+        return (result for batch in results for result in batch)
+
+    def parse_batch(
+        self, batch: Sequence[Sentence], *, given_tags: bool = False, given_parts: bool = False
+    ) -> list[Parse]:
+        """Parse a few sentences in this thread. The parser sees only what is given."""
+        needs_tags = "tags" in self.parser.needs
+        shown = []
+        for sentence in batch:
+            if needs_tags and None in sentence.tags:
+                raise InputError(f"{self.name} needs a tag for every word", sentence.place)
+            visible = sentence.bare(tags=given_tags or needs_tags)
+            partial = isinstance(sentence, ConstituencyTree) and sentence.partial
+            if (given_parts or partial) and sentence.formalism == self.grammar.formalism:
+                visible = attrs.evolve(sentence, tags=visible.tags)
+            elif given_parts and isinstance(sentence, Tree) and sentence.parts:
+                raise InputError(f"{self.name} cannot use {sentence.formalism} parts", sentence.place)
+            shown.append(visible)
+        return list(self.parser.parse(self.grammar, shown))
+
+    def save(self, path: StrPath) -> None:
+        """Write a model file, or the grammar's own text format if the name has its extension."""
+        if Path(path).suffix.lower() == self.grammar.extension:
+            self.grammar.write(path)
+        else:
+            modelfile.write(path, self.grammar, self.parser)
+
+
+def load(path: StrPath, settings: Mapping[str, Any] | None = None) -> Model:
+    """The model in a model file or a grammar file. ``settings`` are options of its parser."""
+    grammar, parser = _open(path)
+    return Model(grammar, *registry.resolve([("parser", parser)], settings))
+
+
+def _open(path: StrPath) -> tuple[Grammar, Parser | str]:
+    extension = Path(str(path).lower().removesuffix(".gz")).suffix
+    if extension != modelfile.EXTENSION and not modelfile.looks_like_one(path):
+        for _, cls in registry.working("grammar"):
+            if cls.extension == extension:
+                grammar = cls().read(path)
+                return grammar, grammar.default_parser
+    return modelfile.read(path)
+
+
+ModelLike = Model | Grammar | StrPath
+
+
+def components_of(model: ModelLike) -> tuple[Grammar, Parser | str]:
+    """The grammar and the parser of a model, a grammar, a grammar's name, or a model file."""
+    if isinstance(model, Model):
+        return model.grammar, model.parser
+    if isinstance(model, str) and not Path(model).suffix:
+        model = registry.create("grammar", model)
+    if isinstance(model, Grammar):
+        return model, model.default_parser
+    return _open(model)  # type: ignore[arg-type]

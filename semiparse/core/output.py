@@ -1,0 +1,92 @@
+"""Parsing a stream of sentences into a file."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from semiparse.core.data import ConstituencyTree, Tree
+from semiparse.core.errors import SetupError, located, log
+from semiparse.core.files import StrPath, write_text
+from semiparse.core.formats import format_of, write
+from semiparse.core.inputs import Sentences
+from semiparse.core.model import Model
+from semiparse.core.parse import Parse
+
+_MOST_WARNINGS = 20
+_NUMBERS = ("log_joint", "log_total", "entropy", "log_count")
+
+
+class _Result(NamedTuple):
+    tree: Tree
+    failed: bool
+    k_best: list[tuple[Tree, float]]
+    numbers: dict[str, float]
+
+
+def write_parses(
+    model: Model,
+    sentences: Sentences,
+    path: StrPath = "-",
+    *,
+    format: str | None = None,
+    k_best: int | None = None,
+    as_json: bool = False,
+    **arguments: Any,
+) -> int:
+    """Write one result for each sentence, and return how many got a fallback tree.
+
+    A result is a tree. With ``k_best`` it is a line for each tree, with its log probability and a
+    tab before it, and then a blank line. As JSON it is an object on one line.
+    """
+    as_json = as_json or str(path).lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+    if k_best and "k_best" not in model.parser.offers:
+        raise SetupError(f"the parser of {model.name} does not offer k-best lists")
+    if not (as_json or k_best) and (format or str(path) != "-"):
+        holds = format_of(path, format).formalism
+        if holds not in (None, model.grammar.formalism):
+            raise SetupError(f"{path} is for {holds} trees, which {model.name} does not make")
+    numbers = [name for name in _NUMBERS if as_json and name in model.parser.offers]
+    failures = 0
+
+    def answers(parse: Parse) -> _Result:
+        ranked = (parse.k_best(k_best) or [(parse.tree, -math.inf)]) if k_best else []
+        return _Result(parse.tree, parse.failed, ranked, {n: getattr(parse, n) for n in numbers})
+
+    def results() -> Iterator[_Result]:
+        nonlocal failures
+        for result in model.map(answers, sentences, **arguments):
+            failures += result.failed
+            if result.failed and failures <= _MOST_WARNINGS:
+                log.warning("%s", located("no parse; wrote a fallback tree", result.tree.place))
+            yield result
+
+    if as_json or k_best:
+        with write_text(path) as stream:
+            stream.writelines(map(_as_json if as_json else _as_list, results()))
+    else:
+        write((result.tree for result in results()), path, format=format)
+    if failures:
+        log.warning("%d sentence%s got a fallback tree", failures, "s" * (failures > 1))
+    return failures
+
+
+def _shown(tree: Tree) -> Any:
+    return str(tree) if isinstance(tree, ConstituencyTree) else [list(part) for part in tree.parts]
+
+
+def _as_list(result: _Result) -> str:
+    return "".join(f"{score:.6f}\t{_shown(tree)}\n" for tree, score in result.k_best) + "\n"
+
+
+def _as_json(result: _Result) -> str:
+    def number(value: float) -> float | None:
+        return value if math.isfinite(value) else None
+
+    fields = {"words": result.tree.words, "tree": _shown(result.tree), "failed": result.failed}
+    fields |= {name: number(value) for name, value in result.numbers.items()}
+    if result.k_best:
+        fields["k_best"] = [{"tree": _shown(t), "log_joint": number(s)} for t, s in result.k_best]
+    return json.dumps(fields, ensure_ascii=False) + "\n"

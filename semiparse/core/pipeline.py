@@ -1,0 +1,41 @@
+"""Refuses components that cannot work together, and names those that would."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from semiparse.core import registry
+from semiparse.core.errors import SetupError
+from semiparse.core.interfaces import Grammar, Learner, Parser, Scorer
+
+
+def _require(kind: str, component: object, fault: Callable[[Any], str | None]) -> None:
+    if cause := fault(type(component)):
+        fitting = [entry.name for entry, cls in registry.working(kind) if not fault(cls)]
+        raise SetupError(
+            f"the {kind} {registry.name_of(kind, component)!r} {cause}. "
+            f"These would work: {', '.join(fitting) or 'none'}."
+        )
+
+
+def _lacking(needs: frozenset[str], offers: frozenset[str], whom: str) -> str | None:
+    missing = ", ".join(sorted(needs - offers))
+    return f"needs {missing}, which {whom} does not offer" if missing else None
+
+
+def check_parser(grammar: Grammar, parser: Parser) -> None:
+    """Raise a `SetupError` unless the parser can use the grammar."""
+    cause = f"cannot use the grammar {type(grammar).__name__}"
+    _require("parser", parser, lambda cls: None if isinstance(grammar, cls.grammars) else cause)
+
+
+def check_learner(grammar: Grammar, learner: Learner) -> None:
+    """Raise a `SetupError` unless the learner can train the grammar."""
+    _require("learner", learner, lambda cls: _lacking(cls.needs, grammar.offers, "this grammar"))
+
+
+def check_scorer(parser: Parser, oracle_offers: frozenset[str], scorer: Scorer) -> None:
+    """Raise a `SetupError` unless the scorer's questions can be answered."""
+    offers = parser.offers | oracle_offers
+    _require("scorer", scorer, lambda cls: _lacking(cls.needs, offers, "this parser or oracle"))

@@ -1,0 +1,106 @@
+"""A loop's folder: its settings, curve, report, trees and models."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from semiparse.core import registry
+from semiparse.core.curve import write_curve
+from semiparse.core.data import Sentence
+from semiparse.core.errors import SetupError
+from semiparse.core.files import StrPath, read_text, write_text
+from semiparse.core.formats import write
+from semiparse.core.loop import Loop
+from semiparse.core.model import ModelLike
+from semiparse.core.modelfile import EXTENSION
+from semiparse.core.options import values_of
+from semiparse.core.report import write_report
+
+SETTINGS, CURVE, REPORT = "run.json", "curve.csv", "report.html"
+TREE_EXTENSIONS = {"constituency": ".mrg", "dependency": ".conllu"}
+
+
+def _digest(sentences: Iterable[Sentence] | None) -> str:
+    digest, count = hashlib.sha256(), 0
+    for sentence in sentences or ():
+        digest.update(repr((sentence.words, getattr(sentence, "parts", ()))).encode())
+        count += 1
+    return f"{count} sentences, digest {digest.hexdigest()[:12]}" if count else "none"
+
+
+def describe(loop: Loop) -> dict[str, str]:
+    """What makes a run the run that it is. Ask before its first round."""
+
+    def component(kind: str, value: object) -> str:
+        options = ", ".join(f"{name}={value}" for name, value in values_of(value).items())
+        return registry.name_of(kind, value) + (f" ({options})" if options else "")
+
+    facts = {"loop": loop.recipe}
+    for student in loop.students:
+        start = student.trainer.start
+        parts = {"grammar": start.grammar, "parser": start.parser, "learner": student.trainer.learner}
+        facts[f"model {student.name}"] = "; ".join(component(*pair) for pair in parts.items())
+    for kind in ("scorer", "selector", "oracle"):
+        facts[kind] = component(kind, getattr(loop, kind)) if getattr(loop, kind) else "none"
+    facts |= {name: str(getattr(loop, name)) for name in ("batch", "candidates", "seed")}
+    return facts | {name: _digest(getattr(loop, name)) for name in ("labelled", "pool", "dev", "test")}
+
+
+def _claim(folder: Path, facts: dict[str, str], rounds: int, outputs: Sequence[Path]) -> None:
+    """Take the folder, unless that would overwrite another run or a longer one."""
+    advice = "Choose another folder, or remove this one."
+    if (folder / SETTINGS).is_file():
+        try:
+            earlier = dict(json.loads(read_text(folder / SETTINGS)))
+        except (TypeError, ValueError):
+            earlier = {}
+        done = read_text(folder / CURVE).count("\n") - 1 if (folder / CURVE).is_file() else 0
+        different = [key for key in facts if earlier.get(key) != facts[key]]
+        if done and different:
+            raise SetupError(f"{folder} holds another run (its {different[0]} differs). {advice}")
+        if done > (rounds + 1) * sum(key.startswith("model ") for key in facts):
+            raise SetupError(f"{folder} holds more rounds of this run. {advice}")
+    elif taken := [path.name for path in outputs if path.exists()]:
+        raise SetupError(f"{folder} already has a {taken[0]}, which would be lost. {advice}")
+    with write_text(folder / SETTINGS) as stream:
+        json.dump(facts, stream, indent=2)
+
+
+def learn(
+    recipe: str,
+    models: ModelLike | Sequence[ModelLike],
+    *,
+    rounds: int = 10,
+    folder: StrPath | None = None,
+    on_round: Callable[[Loop], None] = lambda loop: None,
+    **arguments: Any,
+) -> Loop:
+    """Make a `Loop` of the other arguments and run it, writing each round's results to a folder."""
+    loop = Loop(recipe, models, folder=folder, **arguments)
+    save = _saver(loop, Path(folder), rounds) if folder else lambda: None
+    for _ in loop.run(rounds):
+        save()
+        on_round(loop)
+    return loop
+
+
+def _saver(loop: Loop, folder: Path, rounds: int) -> Callable[[], None]:
+    facts = describe(loop)
+    extension = TREE_EXTENSIONS[loop.students[0].model.grammar.formalism]
+    models = [folder / f"{student.name}{EXTENSION}" for student in loop.students]
+    trees = [folder / f"{student.name}-labelled{extension}" for student in loop.students]
+    _claim(folder, facts, rounds, [folder / CURVE, folder / REPORT, *models, *trees])
+
+    def save() -> None:
+        for student, model_path, trees_path in zip(loop.students, models, trees, strict=True):
+            student.kept.save(model_path)
+            write(student.examples, trees_path)
+        write_curve(folder / CURVE, loop.curve)
+        curves = {s.name: [row for row in loop.curve if row.model == s.name] for s in loop.students}
+        write_report(folder / REPORT, curves, title=loop.recipe, metric=loop.metric, facts=facts)
+
+    return save

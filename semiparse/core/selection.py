@@ -1,0 +1,119 @@
+"""Scoring sentences with a model, and choosing among them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semiparse.core import registry
+from semiparse.core.annotation import identity
+from semiparse.core.data import Sentence, Tree
+from semiparse.core.errors import InputError, SetupError, located, log
+from semiparse.core.inputs import Sentences, sentences_of
+from semiparse.core.interfaces import Candidates, Scorer, Selector
+from semiparse.core.model import BATCH, Model, ModelLike, components_of
+from semiparse.core.parallel import batches, ordered_map
+from semiparse.core.parse import Parse
+from semiparse.core.pipeline import check_scorer
+
+_AT_ONCE = 4096
+
+
+def scores_of(
+    model: Model, scorer: Scorer, sentences: Sequence[Sentence], jobs: int | None
+) -> np.ndarray:
+    """Each sentence's score. For an oracle scorer, the sentences must be the right trees."""
+
+    def score(parse: Parse, sentence: Sentence) -> float:
+        if "gold" in scorer.needs:
+            if not (isinstance(sentence, Tree) and sentence.complete):
+                raise InputError("an oracle scorer needs this sentence's whole tree", sentence.place)
+            parse.gold = sentence
+        value = float(scorer.score(parse))
+        if math.isnan(value):
+            name = registry.name_of("scorer", scorer)
+            raise SetupError(located(f"the scorer {name!r} gave NaN", sentence.place))
+        return value
+
+    def work(batch: list[Sentence]) -> list[float]:
+        parses = model.parse_batch(batch) if scorer.needs else [Parse(s.bare()) for s in batch]
+        parses.reverse()
+        return [score(parses.pop(), sentence) for sentence in batch]
+
+    return np.array([s for some in ordered_map(work, batches(sentences, BATCH), jobs) for s in some])
+
+
+def chosen(selector: Selector, candidates: Candidates, n: int, rng: np.random.Generator) -> list[int]:
+    """What a selector picks, checked."""
+    picks = [int(pick) for pick in selector.select(candidates, n, rng)]
+    valid = set(picks).intersection(range(len(candidates.sentences)))
+    if len(valid) != len(picks) or len(picks) > n:
+        name = registry.name_of("selector", selector)
+        raise SetupError(f"the selector {name!r} must pick at most {n} different candidates")
+    return picks
+
+
+class Choice(NamedTuple):
+    """A sentence that is worth annotating."""
+
+    proposal: Tree
+    """The model's tree for it, to be corrected."""
+    score: float
+
+
+def select(
+    model: ModelLike,
+    pool: Sentences,
+    n: int,
+    *,
+    scorer: str | Scorer | None = None,
+    selector: str | Selector | None = None,
+    exclude: Sentences = (),
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> list[Choice]:
+    """The n different sentences of a pool that are most worth annotating, the most wanted first.
+
+    The scorer and the selector default to those of sample selection. Sentences in ``exclude``,
+    such as those already annotated, are passed over.
+    """
+    recipe = registry.find("loop", "sample-selection")
+    grammar, parser = components_of(model)
+    wanted = [("scorer", scorer or recipe.scorer), ("selector", selector or recipe.selector)]
+    parser_, scorer_, selector_ = registry.resolve([("parser", parser), *wanted], settings)
+    model = Model(grammar, parser_)
+    check_scorer(parser_, frozenset({"gold"}), scorer_)
+    excluded = set(map(identity, sentences_of(exclude, "words")))
+    rng = np.random.default_rng(seed)
+
+    kept: list[Sentence] = []
+    scores = np.zeros(0)
+
+    def narrowed() -> tuple[list[Sentence], np.ndarray]:
+        bare = [Sentence(sentence.words, id=sentence.id) for sentence in kept]
+        picks = chosen(selector_, Candidates(bare, scores, scores), n, rng)
+        return [kept[pick] for pick in picks], scores[picks]
+
+    for batch in batches(sentences_of(pool, "words"), max(_AT_ONCE, n)):
+        if selector_.streams and kept:
+            kept, scores = narrowed()
+        seen = set(map(identity, kept))
+        fresh = [
+            sentence
+            for sentence in batch
+            if (key := identity(sentence)) not in excluded and not (key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        ]
+        needed = "scores" in selector_.needs
+        more = scores_of(model, scorer_, fresh, jobs) if needed else rng.random(len(fresh))
+        kept, scores = kept + fresh, np.concatenate([scores, more])
+    if not kept:
+        raise InputError("the pool has no sentences to choose from")
+    kept, scores = narrowed()
+    if len(kept) < n:
+        log.warning("only %d of the %d sentences asked for could be chosen", len(kept), n)
+    proposals = model.map(lambda parse: parse.tree, kept, jobs=jobs)
+    return list(map(Choice, proposals, scores.tolist()))

@@ -1,0 +1,106 @@
+"""From examples to a model."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from semiparse.core import registry
+from semiparse.core.data import Sentence, Tree
+from semiparse.core.errors import InputError, SetupError
+from semiparse.core.evaluation import Scores, evaluate
+from semiparse.core.inputs import Sentences, sentences_of
+from semiparse.core.interfaces import Grammar, Learner, Training
+from semiparse.core.model import Model, ModelLike, components_of
+from semiparse.core.options import is_trained, values_of
+from semiparse.core.pipeline import check_learner
+
+
+def assess(model: Model, gold: Sequence[Sentence], jobs: int | None = None) -> Scores:
+    """A model's accuracy on some trees, parsed from their words."""
+    return evaluate(gold, model.map(lambda parse: parse.tree, gold, jobs=jobs))
+
+
+def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
+    """Trees to assess a grammar on, checked before any training."""
+    trees = list(_of_formalism(sentences_of(given), grammar))
+    evaluate(trees, trees)
+    return trees
+
+
+def _of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Sentence]:
+    for example in examples:
+        if example.formalism not in (None, grammar.formalism):
+            if isinstance(example, Tree) and example.parts:
+                cause = f"this is a {example.formalism} tree, and the model is for {grammar.formalism}"
+                raise InputError(cause, example.place)
+            example = example.bare(tags=True)
+        yield example
+
+
+@attrs.frozen(eq=False)
+class Trainer:
+    """A learner, and the model that it starts from."""
+
+    start: Model
+    learner: Learner
+
+    @staticmethod
+    def plan(model: ModelLike, learner: str | Learner | None = None) -> list[tuple[str, Any]]:
+        """The three components, for `registry.resolve`."""
+        grammar, parser = components_of(model)
+        return [("grammar", grammar), ("parser", parser), ("learner", learner or grammar.default_learner)]
+
+    @staticmethod
+    def of(plan: Sequence[tuple[str, Any]], resolved: Sequence[Any]) -> Trainer:
+        """The trainer for a plan's components, if they work together."""
+        grammar, parser, learner = resolved
+        if is_trained(grammar) and values_of(grammar) != values_of(plan[0][1]):
+            raise SetupError("the options of a trained grammar cannot change; train a new one")
+        check_learner(grammar, learner)
+        return Trainer(Model(grammar, parser), learner)
+
+    def train(
+        self,
+        examples: Iterable[Sentence],
+        *,
+        earlier: Model | None = None,
+        dev: Sequence[Sentence] | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+    ) -> Model:
+        """Train the starting model, or an earlier result."""
+        grammar, parser = (earlier or self.start).grammar, self.start.parser
+        checked = _of_formalism(examples, grammar)
+        if (first := next(checked, None)) is None:
+            raise InputError("there are no sentences to train on")
+
+        def dev_score(candidate: Grammar) -> float:
+            return assess(Model(candidate, parser), dev or (), jobs).score
+
+        training = Training(parser, seed, jobs, dev_score if dev else None)
+        return Model(self.learner.learn(grammar, itertools.chain([first], checked), training), parser)
+
+
+def train(
+    model: ModelLike,
+    examples: Sentences,
+    *,
+    learner: str | Learner | None = None,
+    dev: Sentences | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Model:
+    """Train a new model, given by name or as a `Grammar`, or go on from a model or its file.
+
+    ``settings`` are options of the grammar, its parser and the learner. A learner that takes
+    several steps keeps the one that is best on ``dev``.
+    """
+    plan = Trainer.plan(model, learner)
+    trainer = Trainer.of(plan, registry.resolve(plan, settings))
+    held_out = None if dev is None else gold_trees(dev, trainer.start.grammar)
+    return trainer.train(sentences_of(examples), dev=held_out, seed=seed, jobs=jobs)

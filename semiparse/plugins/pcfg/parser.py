@@ -1,0 +1,109 @@
+"""The ``cky`` Parser."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar, Literal
+
+import attrs
+import numpy as np
+
+from semiparse.core.chart.forest import Forest
+from semiparse.core.chart.parses import ForestParse
+from semiparse.core.chart.search import Emissions
+from semiparse.core.data import Sentence
+from semiparse.core.estimation import Expectation, ExpectingParser
+from semiparse.core.interfaces import Grammar
+from semiparse.core.options import option
+from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.plugins.pcfg.form import Form
+from semiparse.plugins.pcfg.grammar import Pcfg
+
+_FLOOR = 1e-12
+"""The weight of a word under a given tag that the lexicon never allows it."""
+
+
+@attrs.frozen
+class Cky(ExpectingParser):
+    """Chart parsing for pcfg, coarse-to-fine for a treebank grammar."""
+
+    grammars: ClassVar[tuple[type[Grammar], ...]] = (Pcfg,)
+    offers: ClassVar[frozenset[str]] = QUESTIONS | {"constraints"} | ExpectingParser.offers
+
+    prune: float | None = option(
+        None,
+        "Drop items with a lower posterior; 0 is exact. By default 0 for a listed grammar and "
+        "0.0001 for a treebank's.",
+        least=0,
+        most=1,
+    )
+    decode: Literal["auto", "viterbi", "min-risk"] = option(
+        "auto", "How the tree is chosen; auto is min-risk for a treebank grammar, else viterbi."
+    )
+    risk: float = option(0.38, "The marginal that a bracket needs in min-risk.", least=0, most=1)
+    max_length: int = option(1200, "Longer sentences get a fallback tree.", least=1, most=5000)
+
+    def parse(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> list[Parse]:
+        form = grammar.trained
+        min_risk = form.min_risk if self.decode == "auto" else self.decode == "min-risk"
+        return [
+            ForestParse(
+                sentence,
+                form.search.rules,
+                partial(self._forest, form, sentence),
+                partial(form.guess_tags, sentence.words),
+                source="pcfg",
+                risk_threshold=self.risk if min_risk else None,
+            )
+            for sentence in sentences
+        ]
+
+    def _forest(self, form: Form, sentence: Sentence) -> Forest:
+        if not 0 < len(sentence) <= self.max_length:
+            return Forest(form.search.rules.label)
+        return form.search.forest(sentence, _emissions(form, sentence), self._threshold(form))
+
+    def _threshold(self, form: Form) -> float:
+        return form.prune if self.prune is None else self.prune
+
+    def expect(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> Expectation:
+        form = grammar.trained
+        rules, threshold = form.search.rules, self._threshold(form)
+        size, longest = len(rules.weight), min(max(map(len, sentences)), self.max_length)
+        by_weight: dict[float, np.ndarray] = {}
+        words, word_counts, failed = [], [np.zeros((0, rules.lexical))], []
+        log_likelihood = 0.0
+        for sentence in sentences:
+            log_total = -math.inf
+            if 0 < len(sentence) <= self.max_length:
+                if sentence.weight not in by_weight:
+                    by_weight[sentence.weight] = np.zeros(size + longest * rules.lexical)
+                log_total, emitted = form.search.count(
+                    sentence, _emissions(form, sentence), threshold, by_weight[sentence.weight]
+                )
+            if log_total == -math.inf:
+                failed.append(sentence)
+                continue
+            log_likelihood += sentence.weight * log_total
+            words += sentence.words
+            word_counts.append(sentence.weight * emitted)
+        rule_counts = sum((w * counts[:size] for w, counts in by_weight.items()), np.zeros(size))
+        counts = form.counted(rule_counts, words, np.concatenate(word_counts))
+        return Expectation(counts, log_likelihood, failed)
+
+
+def _emissions(form: Form, sentence: Sentence) -> Emissions:
+    """The words' weights, under their given tags only. A tag that the grammar lacks is no help."""
+    emissions, search = form.emissions(sentence.words), form.search
+    if not any(sentence.tags):
+        return emissions
+    number = {name: n for n, name in enumerate(search.rules.names[: search.rules.tags]) if name}
+    given = np.array([[number.get(tag or "", -1)] for tag in sentence.tags])
+    narrowed = []
+    for weights, rules in zip(emissions, (search.rules, search.coarse), strict=True):
+        fits = rules.label[: rules.lexical] == given
+        weights = np.where(given < 0, weights, weights * fits)
+        narrowed.append(np.where(weights.any(1, keepdims=True), weights, _FLOOR * fits))
+    return Emissions(*narrowed)

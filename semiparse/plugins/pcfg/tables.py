@@ -1,0 +1,70 @@
+"""Counted rows of whole numbers."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semiparse.core.chart.rules import Floats, Ints, floats, ints
+
+
+def distinct(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The distinct rows in order, and each row's place among them. No value may be negative."""
+    key, limit = np.zeros(len(rows), np.int64), 1
+    for column in rows.T:
+        size = int(column.max(initial=0)) + 1
+        if limit * size >= 1 << 62:
+            key, limit = np.unique(key, return_inverse=True)[1], len(rows)
+        key, limit = key * size + column, limit * size
+    keys, place = np.unique(key, return_inverse=True)
+    example = np.zeros(len(keys), np.intp)
+    example[place] = np.arange(len(rows))
+    return rows[example], place
+
+
+class Table(NamedTuple):
+    """Distinct rows, in order, with how often each was seen."""
+
+    rows: Ints
+    counts: Floats
+
+    @staticmethod
+    def of(rows: NDArray[Any], counts: NDArray[Any]) -> Table:
+        """The table that sums the counts of equal rows."""
+        rows, place = distinct(rows[counts > 0])
+        return Table(ints(rows), floats(np.bincount(place, counts[counts > 0], len(rows))))
+
+    def where(self, wanted: NDArray[np.bool_]) -> Table:
+        """Some of the rows."""
+        return Table(self.rows[wanted], self.counts[wanted])
+
+
+def interpolate(
+    contexts: NDArray[Any],
+    outcomes: NDArray[Any],
+    counts: Floats,
+    wanted: NDArray[Any],
+    strength: float,
+) -> Floats:
+    """P(outcome | context) for each wanted context, with Witten-Bell back-off.
+
+    The first column of a context is always used, and each further one refines the estimate of
+    those before it. A context seen c times with u outcomes gets the weight c / (c + strength * u).
+    """
+    size, seen = int(outcomes.max()) + 1, len(contexts)
+    rows, place = distinct(np.concatenate([contexts, wanted]))
+    fresh = np.zeros(len(rows), bool)
+    fresh[0] = True
+    group, estimate = np.zeros(len(rows), np.intp), np.zeros((1, size))
+    for level, column in enumerate(rows.T):
+        fresh[1:] |= column[1:] != column[:-1]
+        coarser, group = estimate[group[fresh]], np.cumsum(fresh) - 1
+        cells = group[place[:seen]] * size + outcomes
+        table = np.bincount(cells, counts, coarser.size).reshape(coarser.shape)
+        total = table.sum(1, keepdims=True)
+        prior = np.minimum(table, 1).sum(1, keepdims=True) * (strength if level else 0) + (total == 0)
+        estimate = (table + prior * coarser) / (total + prior)
+    result: Floats = estimate[group[place[seen:]]]
+    return result

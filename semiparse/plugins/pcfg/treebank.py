@@ -1,0 +1,87 @@
+"""A PCFG estimated from a treebank."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from semiparse.core.chart.rules import Floats, floats, ints
+from semiparse.core.chart.search import Emissions, Search
+from semiparse.core.parse import lazy
+from semiparse.plugins.pcfg.counts import ROOT, Counts
+from semiparse.plugins.pcfg.form import Form
+from semiparse.plugins.pcfg.lexicon import Lexicon
+from semiparse.plugins.pcfg.markov import Markov
+from semiparse.plugins.pcfg.tables import Table
+from semiparse.plugins.pcfg.words import normal_form
+
+if TYPE_CHECKING:
+    from semiparse.core.interfaces import Arrays
+
+_NEGLIGIBLE = 1e-4
+"""Expected counts of words below this are dropped, so that the lexicon stays sparse."""
+
+
+class Treebank(Form):
+    """Only the counts are stored. The rules are worked out when they are first needed."""
+
+    prune = 1e-4
+    min_risk = True
+
+    def __init__(self, counts: Counts, smoothing: float, rare: float) -> None:
+        self.counts, self._smoothing, self._rare = counts, smoothing, rare
+
+    @lazy
+    def _markov(self) -> Markov:
+        ancestors = self.counts.phrases.rows.shape[1] - 3
+        siblings = self.counts.children.rows.shape[1] - 3 - ancestors
+        return Markov(self.counts, ancestors, siblings, self._smoothing, self._rare)
+
+    @lazy
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.counts, self._markov.tags, self._smoothing)
+
+    @lazy
+    def search(self) -> Search:  # type: ignore[override]
+        coarse = Markov(self.counts, 0, 0, self._smoothing, self._rare)
+        return Search(self._markov.rules, coarse.rules, self._markov.projection(coarse))
+
+    def emissions(self, words: Sequence[str]) -> Emissions:
+        return self._lexicon.emissions(words)
+
+    def guess_tags(self, words: Sequence[str]) -> list[str | None]:
+        return [self._markov.rules.names[tag] for tag in self._lexicon.likeliest_tags(words)]
+
+    def counted(self, rule_counts: Floats, words: Sequence[str], word_counts: Floats) -> Counts:
+        spellings, word = np.unique([normal_form(w) for w in words], return_inverse=True)
+        position, symbol = np.nonzero(word_counts > _NEGLIGIBLE)
+        rows = np.column_stack([word[position], self._markov.tags[symbol]])
+        leaves = Table.of(rows, word_counts[position, symbol])
+        phrases, children = self._markov.events(rule_counts)
+        return Counts(self.counts.labels, spellings.tolist(), phrases, children, leaves)
+
+    def maximised(self, counts: Counts) -> Treebank:
+        return Treebank(self.counts + counts, self._smoothing, self._rare)
+
+    def dump(self) -> tuple[dict[str, Any], Arrays]:
+        arrays = {
+            f"{name}_{field}": array
+            for name, table in self.counts.tables.items()
+            for field, array in table._asdict().items()
+        }
+        return {"labels": list(self.counts.labels), "words": list(self.counts.words)}, arrays
+
+    @staticmethod
+    def restored_counts(data: dict[str, Any], arrays: Arrays) -> Counts:
+        """The counts that `dump` gave."""
+        tables = [
+            Table(ints(arrays[f"{name}_rows"]), floats(arrays[f"{name}_counts"]))
+            for name in ("phrases", "children", "leaves")
+        ]
+        for rows, counts in tables:
+            in_range = rows.min(initial=0) >= 0 and rows[:, 1:].max(initial=ROOT) < len(data["labels"])
+            if not (in_range and len(rows) == len(counts) and (counts > 0).all()):
+                raise ValueError("a table of counts is out of range")
+        return Counts(data["labels"], data["words"], *tables)
