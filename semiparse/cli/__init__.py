@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import Any
 
 import click
@@ -46,6 +47,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from semiparse.cli.console import messages
 
+        # Our own threads use the cores; those that NumPy would start only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         with messages():
             return super().invoke(ctx)
 

@@ -100,10 +100,18 @@ cdef Sparse sparse(rules):
     return Sparse(int_data(rules.start), int_data(rules.index), <real*> weight, NULL)
 
 
+cdef struct Side:  # the symbols that are left children, or right ones; the narrow come first
+    const int* symbol
+    int count, narrow
+
+
+cdef Side side(symbols, narrow):
+    return Side(int_data(symbols), len(symbols), np.searchsorted(symbols, narrow))
+
+
 cdef struct Grammar:
-    int symbols, lexical, narrow, root, lefts, rights, quads
-    const int* left  # the symbols that are left children, ascending
-    const int* right
+    int symbols, lexical, narrow, root, quads
+    Side left, right
     const int* quad  # five places in those lists: one left child and four right ones
     Sparse binary  # over pairs of children, four for each quad
     Sparse unary
@@ -166,17 +174,24 @@ cdef void move_to(Chart* c, int width, int start) noexcept nogil:
                 each(c.after + symbol)[lane] = factors[c.g.symbols + symbol]
 
 
-cdef inline int first_split(Chart* c, int right) noexcept nogil:
-    return c.width - 1 if right < c.g.narrow else 1
-
-
-cdef inline int last_split(Chart* c, int left) noexcept nogil:
-    return 1 if left < c.g.narrow else c.width - 1
+cdef inline void move_side(
+    Chart* c, const Side* side, lanes* copies, int width, int start, lanes scale, bint backwards
+) noexcept nogil:
+    """Copy one split's children of one side from the chart, or add their gradients to it."""
+    cdef real* row = each(at(c, c.outside if backwards else c.inside, width, 0, start))
+    cdef Py_ssize_t stride = padded(c.n - width + 1), step = c.width, i
+    cdef const int* symbol = side.symbol
+    for i in range(side.narrow if width > 1 else 0, side.count):
+        if backwards:
+            (<lanes*> (row + symbol[i] * stride))[0] += copies[i * step] * scale
+            copies[i * step] = ZERO
+        else:
+            copies[i * step] = (<lanes*> (row + symbol[i] * stride))[0] * scale
 
 
 cdef void load_children(Chart* c, int* top) noexcept nogil:
     """Copy the children of every split, scaled to each lane's greatest exponent ``top``."""
-    cdef int width = c.width, start = c.start, k, lane, i, symbol
+    cdef int width = c.width, start = c.start, k, lane
     cdef const int* a
     cdef const int* b
     for lane in range(W):
@@ -190,14 +205,8 @@ cdef void load_children(Chart* c, int* top) noexcept nogil:
         c.scale[k] = ZERO
         for lane in range(c.valid):
             each(c.scale + k)[lane] = halvings[min(top[lane] - a[lane] - b[lane], LAST_HALVING)]
-    for i in range(c.g.lefts):
-        symbol = c.g.left[i]
-        for k in range(1, last_split(c, symbol) + 1):
-            c.left[i * width + k] = at(c, c.inside, k, symbol, start)[0] * c.scale[k]
-    for i in range(c.g.rights):
-        symbol = c.g.right[i]
-        for k in range(first_split(c, symbol), width):
-            c.right[i * width + k] = at(c, c.inside, width - k, symbol, start + k)[0]
+        move_side(c, &c.g.left, c.left + k, k, start, c.scale[k], False)
+        move_side(c, &c.g.right, c.right + k, width - k, start + k, ZERO + <real> 1, False)
 
 
 cdef void pair_children(Chart* c, bint backwards) noexcept nogil:
@@ -212,7 +221,8 @@ cdef void pair_children(Chart* c, bint backwards) noexcept nogil:
     cdef lanes* pair
     for q in range(c.g.quads):
         quad = c.g.quad + 5 * q
-        first, last = first_split(c, c.g.right[quad[1]]), last_split(c, c.g.left[quad[0]])
+        first = width - 1 if quad[1] < c.g.right.narrow else 1
+        last = 1 if quad[0] < c.g.left.narrow else width - 1
         l = quad[0] * width
         r0, r1, r2, r3 = quad[1] * width, quad[2] * width, quad[3] * width, quad[4] * width
         if backwards:
@@ -300,7 +310,7 @@ cdef double outside_cells(
 ) noexcept nogil:
     """Returns the sum of the derivatives, which bounds the harm of numbers flushed to zero."""
     cdef int top[16]
-    cdef int width = c.width, start = c.start, symbol, lane, i, k
+    cdef int width = c.width, start = c.start, symbol, lane, k
     cdef lanes gradient, posterior = ZERO, exposure = ZERO, norm = ZERO
     cdef double most = 0, exposed = 0
     cdef const int* binary = c.g.binary.start
@@ -350,16 +360,9 @@ cdef double outside_cells(
             gradient *= c.before[symbol] * c.after[symbol]
         scatter(c.g.binary, binary[symbol], binary[symbol + 1], gradient, c.pair, c.d_pair)
     pair_children(c, True)
-    for i in range(c.g.lefts):
-        symbol = c.g.left[i]
-        for k in range(1, last_split(c, symbol) + 1):
-            at(c, c.outside, k, symbol, start)[0] += c.d_left[i * width + k] * c.scale[k]
-            c.d_left[i * width + k] = ZERO
-    for i in range(c.g.rights):
-        symbol = c.g.right[i]
-        for k in range(first_split(c, symbol), width):
-            at(c, c.outside, width - k, symbol, start + k)[0] += c.d_right[i * width + k]
-            c.d_right[i * width + k] = ZERO
+    for k in range(1, width):
+        move_side(c, &c.g.left, c.d_left + k, k, start, c.scale[k], True)
+        move_side(c, &c.g.right, c.d_right + k, width - k, start + k, ZERO + <real> 1, True)
     return exposed
 
 
@@ -408,9 +411,8 @@ cdef class Sweep:
         self.plan = plan
         self.binary_numbers, self.unary_numbers = plan.binary.number, plan.unary.number
         self.g = Grammar(
-            plan.symbols, plan.lexical, plan.narrow, plan.root,
-            len(plan.left), len(plan.right), len(plan.quads) // 5,
-            int_data(plan.left), int_data(plan.right), int_data(plan.quads),
+            plan.symbols, plan.lexical, plan.narrow, plan.root, len(plan.quads) // 5,
+            side(plan.left, plan.narrow), side(plan.right, plan.narrow), int_data(plan.quads),
             sparse(plan.binary), sparse(plan.unary), int_data(plan.unary_wide),
         )
 
@@ -428,6 +430,7 @@ cdef class Sweep:
         cdef Chart c
         cdef int n = emissions.shape[0], width, first
         cdef Py_ssize_t size = 0, slots = <Py_ssize_t> (n + 1) * (n + W)
+        cdef Py_ssize_t lefts = n * self.g.left.count, rights = n * self.g.right.count
         cdef bint counting = rule_counts is not None
         cdef Py_ssize_t binaries = len(self.binary_numbers), unaries = len(self.unary_numbers)
         cdef unsigned char* flags = &keep[0, 0] if keep is not None else NULL
@@ -453,7 +456,7 @@ cdef class Sweep:
             with nogil:
                 memory = <char*> calloc(
                     2 * size + 4 * c.g.symbols + 8 * c.g.quads + counting * (binaries + unaries)
-                    + <Py_ssize_t> n * (1 + 2 * c.g.lefts + 2 * c.g.rights) + 1,
+                    + 2 * lefts + 2 * rights + n + 1,
                     sizeof(lanes),
                 )
                 if not memory:
@@ -464,8 +467,8 @@ cdef class Sweep:
                 c.value, c.gradient = take(&space, c.g.symbols), take(&space, c.g.symbols)
                 c.before, c.after = take(&space, c.g.symbols), take(&space, c.g.symbols)
                 c.pair, c.d_pair = take(&space, 4 * c.g.quads), take(&space, 4 * c.g.quads)
-                c.left, c.d_left = take(&space, n * c.g.lefts), take(&space, n * c.g.lefts)
-                c.right, c.d_right = take(&space, n * c.g.rights), take(&space, n * c.g.rights)
+                c.left, c.d_left = take(&space, lefts), take(&space, lefts)
+                c.right, c.d_right = take(&space, rights), take(&space, rights)
                 c.scale = take(&space, n)
                 if counting:
                     c.g.binary.counts, c.g.unary.counts = take(&space, binaries), space

@@ -17,6 +17,17 @@ import numpy as np
 from semiparse.core.chart.rules import ints, offsets
 
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch __builtin_prefetch
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void*) nogil
+
+
 cdef struct Rule:
     int left, right, number
     double weight  # zero if there is no such fine rule
@@ -169,6 +180,9 @@ cdef class Expansion:
                     self.split_node(head, edges.first)
         return 0
 
+    cdef inline const Rule* rules_of(self, int item) noexcept nogil:
+        return &self.table.rules[self.table.first[self.items[item].symbol]]
+
     cdef inline bint is_word(self, int node) noexcept nogil:
         return self.coarse.nodes[node].symbol < self.table.coarse_lexical
 
@@ -192,6 +206,11 @@ cdef class Expansion:
                 edge.left, edge.right, self.table.place[edge.rule], mass / whole.mantissa, 0
             )
             count, e = count + 1, self.earlier_edge[e - 1]
+        while item:  # the table is too large for the cache, so ask for all of it at once
+            for e in range(count):
+                prefetch(self.rules_of(item) + self.options[e].place)
+            item = self.items[item].next
+        item = self.first_item[head]
         while item:
             reserve(<void**> &self.edges, &self.edge_room, self.n_edges + count + 1, sizeof(Edge))
             symbol = self.items[item].symbol
@@ -205,7 +224,7 @@ cdef class Expansion:
         return 0
 
     cdef inline int split_item(self, int item, int count) except -1 nogil:
-        cdef const Rule* rules = &self.table.rules[self.table.first[self.items[item].symbol]]
+        cdef const Rule* rules = self.rules_of(item)
         cdef const Rule* rule
         cdef Option* option
         cdef double total = 0, best = 0, scale, least

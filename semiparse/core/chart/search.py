@@ -18,7 +18,8 @@ from semiparse.core.parse import lazy
 
 _WIDENINGS = (1, 1e-2, 1e-6, 0)
 _DENSE_SYMBOLS = 500
-RATIO = 1.0
+_FINER = 0.1
+"""The threshold for fine edges, as a share of that for coarse items."""
 
 
 class Emissions(NamedTuple):
@@ -67,7 +68,7 @@ class Search:
                 keep[(known.row > 0) & (known.wanted[known.row] > 1)] = True
             forest: Forest = Chart(self._coarse_index, emissions.coarse, keep, known)
             if forest.root and self._refinement:
-                forest = self._refinement.expand(forest, emissions.fine, threshold * RATIO)
+                forest = self._refinement.expand(forest, emissions.fine, threshold * _FINER)
                 if not forest.root:  # an unsmoothed grammar has dead ends, which this avoids
                     forest = Chart(self._index, emissions.fine, keep, known)
             if forest.root:

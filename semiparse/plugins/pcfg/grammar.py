@@ -39,8 +39,8 @@ class Pcfg(Counting, Expecting):
 
     vertical: int = option(3, "A phrase's label and ancestors that its rules see.", least=1, most=4)
     horizontal: int = option(2, "Earlier siblings that a child sees.", least=0, most=20)
-    smoothing: float = option(1.0, "Strength of back-off; 0 is none.", least=0, most=1000)
-    rare: float = option(20.0, "Contexts seen less often than this are merged.", least=0)
+    smoothing: float = option(8.0, "Strength of back-off; 0 is none.", least=0, most=1000)
+    rare: float = option(30.0, "Contexts seen less often than this are merged.", least=0)
     function_tags: bool = option(False, "Keep function tags, as in NP-SBJ.")
     phrases: int = option(8, "Phrase labels of a random start for EM.", least=1, most=60)
     tags: int = option(16, "Tags of a random start for EM.", least=1, most=120)

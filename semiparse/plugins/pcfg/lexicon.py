@@ -15,11 +15,11 @@ from semiparse.plugins.pcfg.words import Guesser, normal_form
 
 _RARE = 10
 """Words seen at most so often show what unseen words are like."""
-_GUESS = 0.5
+_GUESS = 0.12
 """How many sightings the guess from a word's spelling is worth."""
 _LOWER = 1.0
 """How many times that guess the tags of its lower-case form are worth."""
-_PARENT = 1.0
+_PARENT = 0.25
 
 
 class Lexicon:
@@ -30,12 +30,15 @@ class Lexicon:
     """
 
     def __init__(self, counts: Counts, symbols: Ints, smoothing: float) -> None:
-        (word, tag, parent), count = counts.leaves.rows.T, counts.leaves.counts
+        rows, count = counts.leaves
+        if (symbols[:, 1] == OTHER).all():
+            rows, count = Table.of(rows * [1, 1, OTHER], count)
+        word, tag, parent = rows.T
         self._number = {spelling: number for number, spelling in enumerate(counts.words)}
         self._start = offsets(word, len(counts.words)).tolist()
         tags, self._tag_of = np.unique(symbols[:, 0], return_inverse=True)
         self._tag, self._count = np.searchsorted(tags, tag), count
-        key = [len(counts.labels), 1] if (symbols[:, 1] != OTHER).any() else [len(counts.labels), 0]
+        key = [len(counts.labels), 1]
         self._symbol = np.searchsorted(symbols @ key, np.column_stack([tag, parent]) @ key)
 
         pairs = Table.of(np.column_stack([word, self._tag]), count)
@@ -77,7 +80,7 @@ class Lexicon:
         coarse = np.array(by_tag)
         fine = coarse.take(self._tag_of, axis=1) * self._backoff
         position = np.repeat(np.arange(len(words)), [len(row) for row in own])
-        np.add.at(fine, (position, np.concatenate(symbols)), np.concatenate(own))
+        fine[position, np.concatenate(symbols)] += np.concatenate(own)
         return Emissions(fine, coarse)
 
     def likeliest_tags(self, words: Sequence[str]) -> Ints:

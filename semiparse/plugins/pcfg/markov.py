@@ -30,9 +30,16 @@ class Markov:
     """The rules for one choice of contexts, which may be narrower than those that were counted."""
 
     def __init__(
-        self, counts: Counts, ancestors: int, siblings: int, smoothing: float, rare: float
+        self,
+        counts: Counts,
+        ancestors: int,
+        siblings: int,
+        smoothing: float,
+        rare: float,
+        only: set[Labels] | None = None,
     ) -> None:
-        self._smoothing, self._rare = smoothing, rare
+        """``only`` limits the pairs of a label and a nearest sibling that are told apart."""
+        self._smoothing, self._rare, self._only = smoothing, rare, only
         self._ancestors, self._siblings = ancestors, siblings
         self._is_tag = [name.startswith(TAG) for name in counts.labels]
         counted = counts.phrases.rows.shape[1] - 3
@@ -154,7 +161,12 @@ class Markov:
         labels, child = np.unique(rows[:, -1], return_inverse=True)
         later = rows[:, 0] & FIRST == 0
         contexts, place = distinct(rows[later, 1:-1])
-        states = _States(kinds, contexts, np.bincount(place, table.counts[later]), self._rare)
+        counts = np.bincount(place, table.counts[later])
+        # Every kind tells the nearest sibling apart, unless it is a one-off under the label.
+        nearest = _common(contexts[:, size : size + 1], counts, min(self._rare, 2))
+        if self._only is not None:
+            nearest = {sibling for sibling in nearest if (kinds[0][0], *sibling) in self._only}
+        states = _States(kinds, nearest, _common(contexts, counts, self._rare, size + 2), contexts.shape[1])
         rows[later, 1:-1] = np.reshape(states.of(contexts.tolist()), contexts.shape)[place]
         first = ints([kind + (START,) * self._siblings for kind in kinds])
         wanted = np.concatenate([first, ints(states.contexts)])
@@ -170,7 +182,7 @@ class Markov:
             self._smoothing,
         )
         weight = np.pad(weight, ((0, 0), (0, weight.shape[1] % 2)))
-        state = ints([self._symbol("state", kinds[0][0]) for _ in states.contexts])[:, None]
+        state = ints([self._symbol("state", c[0], *c[size : size + 1]) for c in states.contexts])[:, None]
         after_first, after = (state[0] + table for table in states.transitions(labels.tolist()))
         child = ints([[self._child(label, kind) for label in labels.tolist()] for kind in kinds])
         body = ints([[self._body[kind]] for kind in kinds])
@@ -187,9 +199,9 @@ class Markov:
             self._add(source, *rule, possible[:, used])
 
     def projection(self, coarse: Markov) -> Ints:
-        """For each symbol, that of a grammar with no contexts."""
+        """For each symbol, that of a grammar with no ancestors and at most one sibling."""
         number = {key: number for number, key in enumerate(coarse._keys)}
-        return ints([number[key] for key in self._keys])
+        return ints([number[key if key in number else (*key[:2], OTHER)] for key in self._keys])
 
     def events(self, rule_counts: Floats) -> tuple[Table, Table]:
         """The tables of phrases and of children in which the rules have these counts."""
@@ -211,15 +223,27 @@ class Markov:
         return phrases, children
 
 
+def telling_siblings(counts: Counts, ancestors: int, most: int) -> set[Labels]:
+    """The pairs of a label and a nearest sibling that say most about the next child."""
+    rows, weights = counts.children.where(counts.children.rows[:, 0] & FIRST == 0)
+    rows, weights = Table.of(rows[:, [1, 2 + ancestors, 0, -1]], weights)
+
+    def total(*columns: int) -> Any:
+        place = distinct(rows[:, columns])[1]
+        return np.bincount(place, weights)[place]
+
+    gain = weights * np.log(weights / total(0, 1) * total(0) / total(0, 2, 3))
+    pairs, place = distinct(rows[:, :2])
+    best = np.argsort(-np.bincount(place, gain), kind="stable")[:most]
+    return set(map(tuple, pairs[best].tolist()))
+
+
 class _States:
     """The states of one label: each is a kind, then the siblings that it remembers, or OTHER."""
 
-    def __init__(self, kinds: list[Labels], contexts: Ints, counts: Floats, rare: float) -> None:
-        self._size, self._width = len(kinds[0]), contexts.shape[1]
-        # Every kind tells the nearest sibling apart if it is common under the label as a whole.
-        nearest = _common(contexts[:, self._size : self._size + 1], counts, min(rare, 2))
+    def __init__(self, kinds: list[Labels], nearest: set[Labels], further: set[Labels], width: int) -> None:
+        self._size, self._width = len(kinds[0]), width
         kept = {kind + sibling for kind in kinds for sibling in [(), *nearest]}
-        further = _common(contexts, counts, rare, shortest=self._size + 2)
         kept |= {context for context in further if context[: self._size + 1] in kept}
         self._number = {context: number for number, context in enumerate(sorted(kept))}
         self.contexts = [self._padded(context) for context in self._number]

@@ -35,14 +35,14 @@ class Cky(ExpectingParser):
     prune: float | None = option(
         None,
         "Drop items with a lower posterior; 0 is exact. By default 0 for a listed grammar and "
-        "0.0001 for a treebank's.",
+        "0.001 for a treebank's.",
         least=0,
         most=1,
     )
     decode: Literal["auto", "viterbi", "min-risk"] = option(
         "auto", "How the tree is chosen; auto is min-risk for a treebank grammar, else viterbi."
     )
-    risk: float = option(0.38, "The marginal that a bracket needs in min-risk.", least=0, most=1)
+    risk: float = option(0.4, "The marginal that a bracket needs in min-risk.", least=0, most=1)
     max_length: int = option(1200, "Longer sentences get a fallback tree.", least=1, most=5000)
 
     def parse(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> list[Parse]:

@@ -13,13 +13,15 @@ from semiparse.core.parse import lazy
 from semiparse.plugins.pcfg.counts import ROOT, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon
-from semiparse.plugins.pcfg.markov import Markov
+from semiparse.plugins.pcfg.markov import Markov, telling_siblings
 from semiparse.plugins.pcfg.tables import Table
 from semiparse.plugins.pcfg.words import normal_form
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
 
+_COARSE_SIBLINGS = 16
+"""How many states of the coarse grammar remember a sibling. Each slows the dense sweep."""
 _NEGLIGIBLE = 1e-4
 """Expected counts of words below this are dropped, so that the lexicon stays sparse."""
 
@@ -27,17 +29,17 @@ _NEGLIGIBLE = 1e-4
 class Treebank(Form):
     """Only the counts are stored. The rules are worked out when they are first needed."""
 
-    prune = 1e-4
+    prune = 1e-3
     min_risk = True
 
     def __init__(self, counts: Counts, smoothing: float, rare: float) -> None:
         self.counts, self._smoothing, self._rare = counts, smoothing, rare
+        self._ancestors = counts.phrases.rows.shape[1] - 3
+        self._siblings = counts.children.rows.shape[1] - 3 - self._ancestors
 
     @lazy
     def _markov(self) -> Markov:
-        ancestors = self.counts.phrases.rows.shape[1] - 3
-        siblings = self.counts.children.rows.shape[1] - 3 - ancestors
-        return Markov(self.counts, ancestors, siblings, self._smoothing, self._rare)
+        return Markov(self.counts, self._ancestors, self._siblings, self._smoothing, self._rare)
 
     @lazy
     def _lexicon(self) -> Lexicon:
@@ -45,7 +47,9 @@ class Treebank(Form):
 
     @lazy
     def search(self) -> Search:  # type: ignore[override]
-        coarse = Markov(self.counts, 0, 0, self._smoothing, self._rare)
+        siblings = min(self._siblings, 1)
+        only = telling_siblings(self.counts, self._ancestors, _COARSE_SIBLINGS) if siblings else None
+        coarse = Markov(self.counts, 0, siblings, self._smoothing, self._rare, only)
         return Search(self._markov.rules, coarse.rules, self._markov.projection(coarse))
 
     def emissions(self, words: Sequence[str]) -> Emissions:

@@ -12,7 +12,7 @@ from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.formats.brackets import unescape
 
 _LONGEST_SUFFIX = 5
-_SUFFIX_SMOOTHING = 4.0
+_SUFFIX_SMOOTHING = 2.0
 
 
 def normal_form(word: str) -> str:
