@@ -6,6 +6,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from semiparse.cli import main
+from semiparse.cli.toy_treebank import generate
+from semiparse.core.chart.dense import instruction_sets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -42,3 +44,17 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def kernel(request, monkeypatch):
+    """Run on each instruction set."""
+    if request.param not in instruction_sets():
+        pytest.skip(f"this processor lacks {request.param}")
+    monkeypatch.setenv("SEMIPARSE_KERNEL", request.param)
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """Generated trees: the demo's."""
+    return list(generate(400, seed=1))
