@@ -1,4 +1,4 @@
-"""Builds the chart kernels. Everything else is in pyproject.toml."""
+"""Builds the Cython modules. Everything else is in pyproject.toml."""
 
 import os
 import sysconfig
@@ -7,7 +7,6 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-CHART = Path("semiparse/core/chart")
 PLATFORM = sysconfig.get_platform()
 GNU = not PLATFORM.startswith("win")
 
@@ -19,12 +18,12 @@ INSTRUCTION_SETS = {
 
 extensions = [
     Extension(
-        ".".join([*CHART.parts, source.stem]),
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         extra_compile_args=["-O3", "-g0", *INSTRUCTION_SETS.get(source.stem, [])] if GNU else [],
         optional=source.stem in INSTRUCTION_SETS,
     )
-    for source in sorted(CHART.glob("*.pyx"))
+    for source in sorted(Path("semiparse").rglob("*.pyx"))
     if source.stem not in INSTRUCTION_SETS or (GNU and PLATFORM.endswith("x86_64"))
 ]
 

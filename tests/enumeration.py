@@ -59,7 +59,9 @@ def derivations(rules, words, start="S"):
         for (left, right), probability in rules.items():
             if left != symbol or (not right and i < j):
                 continue
-            for cuts in itertools.combinations_with_replacement(range(i, j + 1), max(len(right) - 1, 0)):
+            for cuts in itertools.combinations_with_replacement(
+                range(i, j + 1), max(len(right) - 1, 0)
+            ):
                 pieces = list(zip(right, (i, *cuts), (*cuts, j), strict=False))
                 if any(a == b and s not in nullable for s, a, b in pieces):
                     continue

@@ -61,14 +61,19 @@ def progress(items: Iterable[T], label: str, output: str | None = None) -> Itera
 def rounds_shown(rounds: int) -> Iterator[Callable[[Loop], None]]:
     """A function to call after each round: it says the result and, on a terminal, moves a bar."""
     hidden = not sys.stderr.isatty()
-    with click.progressbar(length=rounds + 1, label="Rounds", file=sys.stderr, hidden=hidden) as bar:
+    with click.progressbar(
+        length=rounds + 1, label="Rounds", file=sys.stderr, hidden=hidden
+    ) as bar:
 
         def on_round(loop: Loop) -> None:
             for row in loop.curve[-len(loop.students) :]:
                 scores = {"dev": row.dev_score, "test": row.score}
                 say(
-                    f"Round {row.round}, {row.model}: {row.sentences:,} sentences, {row.parts:,} parts"
-                    + "".join(f", {k} {loop.metric} {v:.2f}" for k, v in scores.items() if v is not None)
+                    f"Round {row.round}, {row.model}: "
+                    f"{row.sentences:,} sentences, {row.parts:,} parts"
+                    + "".join(
+                        f", {k} {loop.metric} {v:.2f}" for k, v in scores.items() if v is not None
+                    )
                 )
             bar.update(1)
 

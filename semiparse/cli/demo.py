@@ -9,9 +9,6 @@ import click
 from semiparse.cli import options
 from semiparse.cli.console import rounds_shown, say
 from semiparse.cli.toy_treebank import generate
-from semiparse.core import runs
-from semiparse.core.drawing import to_text
-from semiparse.core.report import write_report
 
 _SEED, _TEST, _POOL = 10, 1000, 3000
 _ROUNDS, _BATCH, _CANDIDATES = 10, 10, 1000
@@ -26,6 +23,10 @@ _SENTENCE = "the old keeper said that the storm moved a boat of sailors ."
 @options.jobs
 def demo(output: str, seed: int, jobs: int | None) -> None:
     """Watch sample selection work on a small generated treebank."""
+    from semiparse.core import runs
+    from semiparse.core.drawing import to_text
+    from semiparse.core.report import write_report
+
     folder = Path(output)
     trees = list(generate(_SEED + _TEST + _POOL))
     say(f"A PCFG starts from {_SEED} generated trees, and asks for {_BATCH} more in each round.")

@@ -9,7 +9,6 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, rounds_shown, say
-from semiparse.core import runs, selection
 from semiparse.core.errors import Waiting
 from semiparse.core.formats import format_of, read, write
 from semiparse.core.formats.converting import refuse_overwriting
@@ -44,17 +43,23 @@ def select(
 
     They are written as text, one a line, or in a format for trees with the model's proposals.
     """
+    from semiparse.core import selection
+
     refuse_overwriting([model_file, pool, *exclude], output, reading["format"])
     written_as = format_of(output, to).name
     known = read(exclude, purpose="words", **reading)
     with progress(read(pool, purpose="words", **reading), "Scoring") as sentences:
-        choices = selection.select(Path(model_file), sentences, exclude=known, settings=settings, **arguments)
+        choices = selection.select(
+            Path(model_file), sentences, exclude=known, settings=settings, **arguments
+        )
     write((choice.proposal for choice in choices), output, format=written_as)
 
 
 @click.command()
 @click.argument("loop")
-@click.option("--model", "models", multiple=True, required=True, metavar="NAME", help="Or a model file.")
+@click.option(
+    "--model", "models", multiple=True, required=True, metavar="NAME", help="Or a model file."
+)
 @click.option("--labelled", required=True, metavar="FILE", help="The seed trees.")
 @click.option("--pool", required=True, metavar="FILE", help="The sentences to choose from.")
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", help="The run's folder.")
@@ -65,7 +70,11 @@ def select(
 @click.option("--oracle", metavar="NAME", help="[default: gold]")
 @click.option("--rounds", type=click.IntRange(min=0), default=10, metavar="N", help="[default: 10]")
 @click.option(
-    "--batch", type=click.IntRange(min=1), default=100, metavar="N", help="Sentences chosen a round.  [default: 100]"
+    "--batch",
+    type=click.IntRange(min=1),
+    default=100,
+    metavar="N",
+    help="Sentences chosen a round.  [default: 100]",
 )
 @click.option(
     "--candidates",
@@ -77,17 +86,26 @@ def select(
 @options.seed
 @options.jobs
 def learn(
-    loop: str, models: tuple[str, ...], folder: str, reading: dict[str, Any], settings: dict[str, str], **arguments: Any
+    loop: str,
+    models: tuple[str, ...],
+    folder: str,
+    reading: dict[str, Any],
+    settings: dict[str, str],
+    **arguments: Any,
 ) -> None:
     """Grow a training set round by round. LOOP is a method, such as sample-selection.
 
     DIR gets curve.csv, report.html, the model, and the trees that it was given.
     """
+    from semiparse.core import runs
+
     for name in ("labelled", "pool", "dev", "test"):
         arguments[name] = arguments[name] and read(arguments[name], **reading)
     try:
         with rounds_shown(arguments["rounds"]) as on_round:
-            runs.learn(loop, models, folder=folder, on_round=on_round, settings=settings, **arguments)
+            runs.learn(
+                loop, models, folder=folder, on_round=on_round, settings=settings, **arguments
+            )
     except Waiting as waiting:
         say(str(waiting))
     else:

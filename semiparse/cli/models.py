@@ -9,9 +9,8 @@ import click
 from semiparse.cli import options
 from semiparse.cli.console import progress, say
 from semiparse.core.formats import read
+from semiparse.core.formats.base import Purpose
 from semiparse.core.formats.converting import refuse_overwriting
-from semiparse.core.model import load
-from semiparse.core.output import write_parses
 
 
 @click.command()
@@ -34,7 +33,9 @@ def train(
 ) -> None:
     """Train a model. MODEL is a name, such as pcfg, or a model or grammar file to go on from."""
     from semiparse.core import training
+    from semiparse.core.model import check_model_name
 
+    check_model_name(output)
     refuse_overwriting(files, output, reading["format"])
     held_out = list(read(dev, **reading)) if dev else None
     with progress(read(files, **reading), "Reading") as examples:
@@ -74,8 +75,11 @@ def parse(
     **arguments: Any,
 ) -> None:
     """Parse sentences with a model or a grammar file. Of a treebank, only the words are read."""
+    from semiparse.core.model import load
+    from semiparse.core.output import write_parses
+
     refuse_overwriting([model_file, input], output, reading["format"])
     model = load(model_file, settings)
-    purpose = "trees" if arguments["given_parts"] else "words"
-    with progress(read(input, purpose=purpose, **reading), "Parsing", output) as sentences:  # type: ignore[arg-type]
+    purpose: Purpose = "trees" if arguments["given_parts"] else "words"
+    with progress(read(input, purpose=purpose, **reading), "Parsing", output) as sentences:
         write_parses(model, sentences, output, format=to, **arguments)

@@ -48,9 +48,9 @@ _PHRASES = {
 }
 _WORDS = {
     "DT": "the a this every that some another",
-    "NN": "boat keeper harbour light rope storm net sail watch anchor tide map signal crew mast fish"
-    " island cargo engine bell deck chart current lantern ferry reef",
-    "NNS": "sailors gulls boats nets waves ropes lights maps signals rocks pilots oars sails charts",
+    "NN": "boat keeper harbour light rope storm net sail watch anchor tide map signal crew mast"
+    " fish island cargo engine bell deck chart current lantern ferry reef",
+    "NNS": "sailors gulls boats nets waves ropes lights maps signals rocks pilots sails charts",
     "NNP": "Monday Orkney Neptune Biscay Polaris Fastnet",
     "PRP": "it they we you",
     "PRP$": "their our its",

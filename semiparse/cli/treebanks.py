@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import shutil
 from typing import Any
 
 import click
@@ -86,7 +87,8 @@ def show(
     sentences = converting.read_from(path, sentence or "1", **reading)
     trees = list(itertools.islice(sentences, count or (1 if sentence else _SHOWN)))
     more = not (count or sentence) and next(sentences, None) is not None
-    drawings = [to_svg(trees)] if svg else map(to_text, trees)
+    width = shutil.get_terminal_size().columns
+    drawings = [to_svg(trees)] if svg else [to_text(tree, width) for tree in trees]
     with write_text(output) as stream:
         stream.write("\n\n".join(drawing.rstrip("\n") for drawing in drawings) + "\n")
     if more:

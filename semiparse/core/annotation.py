@@ -17,7 +17,11 @@ def identity(sentence: Sentence) -> str:
 
 
 def _parts(tree: Tree | None) -> Counter[Part]:
-    return Counter(part for part in tree.plain().parts if part.label != FALLBACK) if tree else Counter()
+    return (
+        Counter(part for part in tree.plain().parts if part.label != FALLBACK)
+        if tree
+        else Counter()
+    )
 
 
 def answer(question: Question, right: Tree) -> Answer:

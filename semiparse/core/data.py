@@ -44,6 +44,10 @@ def _words(words: Iterable[str]) -> tuple[str, ...]:
     return tuple(words)
 
 
+def _part_set(parts: Iterable[Any]) -> frozenset[Any]:
+    return frozenset(parts)
+
+
 @attrs.frozen
 class Sentence:
     """Words and what is known of them. As a training example, it has none of its parts known.
@@ -91,7 +95,7 @@ class Tree(Sentence):
 
     parts: tuple[Any, ...] = attrs.field(default=(), converter=tuple[Any, ...])
     absent: frozenset[Any] = attrs.field(
-        default=frozenset(), converter=frozenset[Any], kw_only=True, repr=False
+        default=frozenset(), converter=_part_set, kw_only=True, repr=False
     )
     """Parts known not to be in the tree. One without a label stands for every label."""
 

@@ -31,6 +31,11 @@ def output_name(path: StrPath) -> str:
     return "standard output" if str(path) == "-" else str(path)
 
 
+def extension_of(path: StrPath) -> str:
+    """The extension in lower case, not counting .gz."""
+    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+
+
 def read_lines(path: StrPath) -> Iterator[str]:
     """The lines of a UTF-8 file, gzipped or not, without their endings (LF, CR LF or CR)."""
     name = display_name(path)

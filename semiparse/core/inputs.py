@@ -23,7 +23,9 @@ def sentences_of(given: Sentences, purpose: Purpose = "trees") -> Iterator[Sente
     return _each([given] if isinstance(given, Sentence) else given, purpose)
 
 
-def _each(items: Iterable[Sentence | StrPath | Sequence[str]], purpose: Purpose) -> Iterator[Sentence]:
+def _each(
+    items: Iterable[Sentence | StrPath | Sequence[str]], purpose: Purpose
+) -> Iterator[Sentence]:
     for item in items:
         if isinstance(item, Sentence):
             yield item

@@ -65,6 +65,8 @@ class Parser(ABC):
     """The questions that its parses answer, and ``constraints`` if it honours known parts."""
     needs: ClassVar[frozenset[str]] = frozenset()
     """``tags``, if sentences must come with theirs."""
+    batch: ClassVar[int] = 8
+    """How many sentences it likes at once."""
 
     @abstractmethod
     def parse(self, grammar: Any, sentences: Sequence[Sentence]) -> Sequence[Parse]:

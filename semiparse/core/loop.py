@@ -118,7 +118,9 @@ class Loop:
         if not fresh:
             raise InputError("the pool has no sentence that is not in the seed, dev or test set")
         if dropped := len(pool) - len(fresh):
-            log.info("Dropped %d pool sentences that are repeats or in the seed, dev or test.", dropped)
+            log.info(
+                "Dropped %d pool sentences that are repeats or in the seed, dev or test.", dropped
+            )
         if self.oracle:
             self.oracle.begin(list(fresh.values()), folder)
         tags = any("tags" in student.model.parser.needs for student in self.students)
@@ -151,7 +153,9 @@ class Loop:
         for number in range(len(self.students)):
             teacher = (number + 1) % len(self.students)
             candidates = Candidates(sentences, scores[number], scores[teacher])
-            picked = [sentences[pick] for pick in chosen(self.selector, candidates, self.batch, rng)]
+            picked = [
+                sentences[pick] for pick in chosen(self.selector, candidates, self.batch, rng)
+            ]
             trees = self.students[teacher].model.map(lambda p: p.tree, picked, jobs=self.jobs)
             questions.append(list(map(Question, picked, trees)))
         return questions

@@ -10,8 +10,9 @@ import attrs
 
 from semiparse.core import modelfile, registry
 from semiparse.core.data import ConstituencyTree, Sentence, Tree
-from semiparse.core.errors import InputError, SetupError
-from semiparse.core.files import StrPath
+from semiparse.core.errors import InputError, Place, SetupError
+from semiparse.core.files import StrPath, extension_of
+from semiparse.core.formats import FORMATS
 from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.parallel import batches, ordered_map
@@ -19,8 +20,6 @@ from semiparse.core.parse import Parse
 from semiparse.core.pipeline import check_parser
 
 T = TypeVar("T")
-
-BATCH = 32
 
 
 @attrs.frozen(eq=False)
@@ -56,7 +55,9 @@ class Model:
             parse.tree  # noqa: B018
             return parse
 
-        return self.map(with_tree, sentences, given_tags=given_tags, given_parts=given_parts, jobs=jobs)
+        return self.map(
+            with_tree, sentences, given_tags=given_tags, given_parts=given_parts, jobs=jobs
+        )
 
     def map(
         self,
@@ -76,7 +77,8 @@ class Model:
             parses.reverse()  # so that each chart is freed as soon as it has been used
             return [function(parses.pop()) for _ in batch]
 
-        results = ordered_map(work, batches(sentences_of(sentences, purpose="words"), BATCH), jobs)
+        listed = sentences_of(sentences, purpose="words")
+        results = ordered_map(work, batches(listed, self.parser.batch), jobs)
         return (result for batch in results for result in batch)
 
     def parse_batch(
@@ -93,16 +95,27 @@ class Model:
             if (given_parts or partial) and sentence.formalism == self.grammar.formalism:
                 visible = attrs.evolve(sentence, tags=visible.tags)
             elif given_parts and isinstance(sentence, Tree) and sentence.parts:
-                raise InputError(f"{self.name} cannot use {sentence.formalism} parts", sentence.place)
+                raise InputError(
+                    f"{self.name} cannot use {sentence.formalism} parts", sentence.place
+                )
             shown.append(visible)
         return list(self.parser.parse(self.grammar, shown))
 
     def save(self, path: StrPath) -> None:
         """Write a model file, or the grammar's own text format if the name has its extension."""
-        if Path(path).suffix.lower() == self.grammar.extension:
+        check_model_name(path)
+        if extension_of(path) == self.grammar.extension:
             self.grammar.write(path)
         else:
             modelfile.write(path, self.grammar, self.parser)
+
+
+def check_model_name(path: StrPath) -> None:
+    """Refuse to put a model where a treebank or a text is, or is expected."""
+    if any(extension_of(path) in format.extensions for format in FORMATS):
+        raise InputError(
+            "this names a treebank or a text; end a model's name in .spm", Place(str(path))
+        )
 
 
 def load(path: StrPath, settings: Mapping[str, Any] | None = None) -> Model:
@@ -112,7 +125,7 @@ def load(path: StrPath, settings: Mapping[str, Any] | None = None) -> Model:
 
 
 def _open(path: StrPath) -> tuple[Grammar, Parser | str]:
-    extension = Path(str(path).lower().removesuffix(".gz")).suffix
+    extension = extension_of(path)
     if extension != modelfile.EXTENSION and not modelfile.looks_like_one(path):
         for _, cls in registry.working("grammar"):
             if cls.extension == extension:
@@ -132,4 +145,4 @@ def components_of(model: ModelLike) -> tuple[Grammar, Parser | str]:
         model = registry.create("grammar", model)
     if isinstance(model, Grammar):
         return model, model.default_parser
-    return _open(model)  # type: ignore[arg-type]
+    return _open(model)

@@ -37,7 +37,8 @@ def learned() -> Any:
 
 def is_trained(grammar: object) -> bool:
     """Whether any `learned` field is filled."""
-    fields = attrs.fields(type(grammar)) if attrs.has(type(grammar)) else ()
+    cls = type(grammar)
+    fields = attrs.fields(cls) if attrs.has(cls) else ()
     return any("learned" in f.metadata and getattr(grammar, f.name) is not None for f in fields)
 
 

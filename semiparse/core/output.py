@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from semiparse.core.data import ConstituencyTree, Tree
 from semiparse.core.errors import SetupError, located, log
-from semiparse.core.files import StrPath, write_text
+from semiparse.core.files import StrPath, extension_of, write_text
 from semiparse.core.formats import format_of, write
 from semiparse.core.inputs import Sentences
 from semiparse.core.model import Model
@@ -22,6 +22,7 @@ _NUMBERS = ("log_joint", "log_total", "entropy", "log_count")
 class _Result(NamedTuple):
     tree: Tree
     failed: bool
+    failure: str
     k_best: list[tuple[Tree, float]]
     numbers: dict[str, float]
 
@@ -41,7 +42,7 @@ def write_parses(
     A result is a tree. With ``k_best`` it is a line for each tree, with its log probability and a
     tab before it, and then a blank line. As JSON it is an object on one line.
     """
-    as_json = as_json or str(path).lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+    as_json = as_json or extension_of(path) in (".json", ".jsonl")
     if k_best and "k_best" not in model.parser.offers:
         raise SetupError(f"the parser of {model.name} does not offer k-best lists")
     if not (as_json or k_best) and (format or str(path) != "-"):
@@ -53,14 +54,17 @@ def write_parses(
 
     def answers(parse: Parse) -> _Result:
         ranked = (parse.k_best(k_best) or [(parse.tree, -math.inf)]) if k_best else []
-        return _Result(parse.tree, parse.failed, ranked, {n: getattr(parse, n) for n in numbers})
+        values = {name: getattr(parse, name) for name in numbers}
+        return _Result(parse.tree, parse.failed, parse.failure, ranked, values)
 
     def results() -> Iterator[_Result]:
         nonlocal failures
         for result in model.map(answers, sentences, **arguments):
             failures += result.failed
             if result.failed and failures <= _MOST_WARNINGS:
-                log.warning("%s", located("no parse; wrote a fallback tree", result.tree.place))
+                why = f" ({result.failure})" if result.failure else ""
+                cause = f"no parse{why}; wrote a fallback tree"
+                log.warning("%s", located(cause, result.tree.place))
             yield result
 
     if as_json or k_best:

@@ -37,7 +37,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None
     try:
         for item in iterator:
             pending.append(executor.submit(function, item))
-            if len(pending) > 4 * jobs:
+            if len(pending) > 8 * jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

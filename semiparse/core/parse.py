@@ -40,6 +40,9 @@ class Parse:
     gold: Tree
     """The right tree. Only oracle scorers are shown it."""
 
+    failure = ""
+    """Why the parse failed, if it did and the parser can tell."""
+
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
 

@@ -42,12 +42,18 @@ def describe(loop: Loop) -> dict[str, str]:
     facts = {"loop": loop.recipe}
     for student in loop.students:
         start = student.trainer.start
-        parts = {"grammar": start.grammar, "parser": start.parser, "learner": student.trainer.learner}
+        parts = {
+            "grammar": start.grammar,
+            "parser": start.parser,
+            "learner": student.trainer.learner,
+        }
         facts[f"model {student.name}"] = "; ".join(component(*pair) for pair in parts.items())
     for kind in ("scorer", "selector", "oracle"):
         facts[kind] = component(kind, getattr(loop, kind)) if getattr(loop, kind) else "none"
     facts |= {name: str(getattr(loop, name)) for name in ("batch", "candidates", "seed")}
-    return facts | {name: _digest(getattr(loop, name)) for name in ("labelled", "pool", "dev", "test")}
+    return facts | {
+        name: _digest(getattr(loop, name)) for name in ("labelled", "pool", "dev", "test")
+    }
 
 
 def _claim(folder: Path, facts: dict[str, str], rounds: int, outputs: Sequence[Path]) -> None:

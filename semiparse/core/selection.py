@@ -14,7 +14,7 @@ from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError, located, log
 from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Candidates, Scorer, Selector
-from semiparse.core.model import BATCH, Model, ModelLike, components_of
+from semiparse.core.model import Model, ModelLike, components_of
 from semiparse.core.parallel import batches, ordered_map
 from semiparse.core.parse import Parse
 from semiparse.core.pipeline import check_scorer
@@ -30,7 +30,9 @@ def scores_of(
     def score(parse: Parse, sentence: Sentence) -> float:
         if "gold" in scorer.needs:
             if not (isinstance(sentence, Tree) and sentence.complete):
-                raise InputError("an oracle scorer needs this sentence's whole tree", sentence.place)
+                raise InputError(
+                    "an oracle scorer needs this sentence's whole tree", sentence.place
+                )
             parse.gold = sentence
         value = float(scorer.score(parse))
         if math.isnan(value):
@@ -43,10 +45,13 @@ def scores_of(
         parses.reverse()
         return [score(parses.pop(), sentence) for sentence in batch]
 
-    return np.array([s for some in ordered_map(work, batches(sentences, BATCH), jobs) for s in some])
+    results = ordered_map(work, batches(sentences, model.parser.batch), jobs)
+    return np.array([value for some in results for value in some])
 
 
-def chosen(selector: Selector, candidates: Candidates, n: int, rng: np.random.Generator) -> list[int]:
+def chosen(
+    selector: Selector, candidates: Candidates, n: int, rng: np.random.Generator
+) -> list[int]:
     """What a selector picks, checked."""
     picks = [int(pick) for pick in selector.select(candidates, n, rng)]
     valid = set(picks).intersection(range(len(candidates.sentences)))

@@ -20,13 +20,13 @@ _BUNDLED = Path(__file__).with_name("tagsets")
 class TagSet:
     """The fields are explained in ``tagsets/penn.toml``, which also gives their defaults."""
 
-    roots: frozenset[str] = attrs.field(converter=frozenset[str])
-    empty_tags: frozenset[str] = attrs.field(converter=frozenset[str])
+    roots: frozenset[str]
+    empty_tags: frozenset[str]
     corpus_search_empty: str
-    corpus_search_ignored: frozenset[str] = attrs.field(converter=frozenset[str])
+    corpus_search_ignored: frozenset[str]
     function_separators: str
     lemma_separator: str
-    punctuation: frozenset[str] = attrs.field(converter=frozenset[str])
+    punctuation: frozenset[str]
     equal_labels: tuple[tuple[str, ...], ...]
 
     def category(self, label: str) -> str:
@@ -54,6 +54,7 @@ class TagSet:
         except re.error as error:
             raise InputError(f"corpus_search_empty: {error}", Place(str(path))) from None
         fields["equal_labels"] = tuple(map(tuple, fields["equal_labels"]))
+        fields |= {key: frozenset(items) for key, items in fields.items() if type(items) is list}
         return cls(**fields)
 
 

@@ -35,7 +35,9 @@ def _of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Se
     for example in examples:
         if example.formalism not in (None, grammar.formalism):
             if isinstance(example, Tree) and example.parts:
-                cause = f"this is a {example.formalism} tree, and the model is for {grammar.formalism}"
+                cause = (
+                    f"this is a {example.formalism} tree, and the model is for {grammar.formalism}"
+                )
                 raise InputError(cause, example.place)
             example = example.bare(tags=True)
         yield example
@@ -52,7 +54,11 @@ class Trainer:
     def plan(model: ModelLike, learner: str | Learner | None = None) -> list[tuple[str, Any]]:
         """The three components, for `registry.resolve`."""
         grammar, parser = components_of(model)
-        return [("grammar", grammar), ("parser", parser), ("learner", learner or grammar.default_learner)]
+        return [
+            ("grammar", grammar),
+            ("parser", parser),
+            ("learner", learner or grammar.default_learner),
+        ]
 
     @staticmethod
     def of(plan: Sequence[tuple[str, Any]], resolved: Sequence[Any]) -> Trainer:
@@ -82,7 +88,9 @@ class Trainer:
             return assess(Model(candidate, parser), dev or (), jobs).score
 
         training = Training(parser, seed, jobs, dev_score if dev else None)
-        return Model(self.learner.learn(grammar, itertools.chain([first], checked), training), parser)
+        return Model(
+            self.learner.learn(grammar, itertools.chain([first], checked), training), parser
+        )
 
 
 def train(

@@ -45,7 +45,9 @@ class Em(Learner):
     tolerance: float = option(1e-5, "Stop at a smaller relative gain in log likelihood.", least=0)
     brackets_only: bool = option(False, "Use the trees' brackets, but not their labels or tags.")
 
-    def learn(self, grammar: Expecting, examples: Iterable[Sentence], training: Training) -> Grammar:
+    def learn(
+        self, grammar: Expecting, examples: Iterable[Sentence], training: Training
+    ) -> Grammar:
         parser = training.parser
         if not isinstance(parser, ExpectingParser):
             raise SetupError("em needs a parser that offers expected_counts")
@@ -57,7 +59,9 @@ class Em(Learner):
         for iteration in range(1, self.iterations + 1 if uncounted else 0):
             counts, likelihood, failed = parser.expect_all(current, uncounted, training.jobs)
             if len(failed) == len(uncounted):
-                raise InputError("the grammar has no tree for this or any sentence", failed[0].place)
+                raise InputError(
+                    "the grammar has no tree for this or any sentence", failed[0].place
+                )
             if failed and iteration == 1:
                 cause = f"{len(failed)} sentences have no tree and are left out; this is the first"
                 log.warning("%s", located(cause, failed[0].place))

@@ -30,7 +30,9 @@ class Gold(Oracle):
         self._trees = {}
         for sentence in pool:
             if not (isinstance(sentence, Tree) and sentence.complete):
-                cause = "the oracle gold needs whole trees in the pool; for text, use the oracle file"
+                cause = (
+                    "the oracle gold needs whole trees in the pool; for text, use the oracle file"
+                )
                 raise InputError(cause, sentence.place)
             self._trees[identity(sentence)] = sentence
 
@@ -55,7 +57,9 @@ class File(Oracle):
 
     def begin(self, pool: Sequence[Sentence], folder: StrPath | None) -> None:
         if not folder and (not self.answers or self.unanswered == "wait"):
-            raise SetupError("with no folder for the run, the oracle file needs answers and unanswered=skip")
+            raise SetupError(
+                "with no folder for the run, the oracle file needs answers and unanswered=skip"
+            )
         self._folder, self._trees, self._batches = Path(folder or ""), {}, 0
         if not self.answers and not any(self._answers.glob("[!.]*")):
             return
@@ -69,7 +73,9 @@ class File(Oracle):
     def trees(self, questions: Sequence[Question]) -> list[Tree | None]:
         self._batches += 1
         found = [self._trees.get(identity(question.sentence)) for question in questions]
-        missing = [q.proposal for q, tree in zip(questions, found, strict=True) if not tree and q.proposal]
+        missing = [
+            q.proposal for q, tree in zip(questions, found, strict=True) if not tree and q.proposal
+        ]
         if missing and self.unanswered == "wait":
             raise Waiting(self._request(missing, len(questions)))
         return [None if not tree or is_fallback(tree) else tree for tree in found]
@@ -82,7 +88,11 @@ class File(Oracle):
             write(proposals, path)
         if not self.answers:
             self._answers.mkdir(exist_ok=True)
-        where = f"move it into {self._answers}" if self._answers.is_dir() else f"add them to {self._answers}"
+        where = (
+            f"move it into {self._answers}"
+            if self._answers.is_dir()
+            else f"add them to {self._answers}"
+        )
         return (
             f"Waiting for {len(proposals)} trees. Correct the proposals in {path}, {where}, "
             "and run the same command again."

@@ -67,13 +67,21 @@ def test_constraints(file, kernel, seed, prune):
         if len(wide) < 2:
             continue
         known = rng.sample(wide, 2)
-        known = [s._replace(label=None) if rng.random() < 0.5 else s for s in known[: 2 - cross(*known)]]
-        absent = [rng.choice(wide)._replace(**rng.choice([{}, {"label": None}]))][: rng.randint(0, 1)]
+        known = [
+            s._replace(label=None) if rng.random() < 0.5 else s for s in known[: 2 - cross(*known)]
+        ]
+        absent = [rng.choice(wide)._replace(**rng.choice([{}, {"label": None}]))][
+            : rng.randint(0, 1)
+        ]
 
         def has(derivation, span):
-            return any(s[:2] == span[:2] and span.label in (None, s.label) for s in derivation.spans)
+            return any(
+                s[:2] == span[:2] and span.label in (None, s.label) for s in derivation.spans
+            )
 
-        fitting = [d for d in found if all(has(d, s) for s in known) and not any(has(d, s) for s in absent)]
+        fitting = [
+            d for d in found if all(has(d, s) for s in known) and not any(has(d, s) for s in absent)
+        ]
         partial = sp.ConstituencyTree(words, parts=known, absent=absent, partial=True)
         assert_agrees(next(model.parse(partial)), fitting)
 
@@ -84,7 +92,11 @@ def test_a_whole_tree_or_its_tags_as_constraints(file, seed):
     for words, found in listed:
         for chosen in found[:1]:
             tree = sp.ConstituencyTree(words, chosen.tags, chosen.spans)
-            tagged = [d for d in found if all(t in (None, u) for t, u in zip(chosen.tags, d.tags, strict=True))]
+            tagged = [
+                d
+                for d in found
+                if all(t in (None, u) for t, u in zip(chosen.tags, d.tags, strict=True))
+            ]
             assert_agrees(next(model.parse(tree, given_tags=True)), tagged)
             parse = next(model.parse(tree, given_tags=True, given_parts=True))
             assert set(parse.tree.parts) <= set(chosen.spans)
@@ -145,7 +157,9 @@ def test_the_sweep_on_sentences_wider_than_its_lanes(file, kernel, seed):
         forest = Chart(Index(rules), emissions)
         log_total, keep = Dense(rules).keep(emissions, None, 1e-30)
         assert log_total == pytest.approx(forest.log_total(), abs=1e-3)
-        assert Chart(Index(rules), emissions, keep).log_total() == pytest.approx(log_total, abs=1e-3)
+        assert Chart(Index(rules), emissions, keep).log_total() == pytest.approx(
+            log_total, abs=1e-3
+        )
         if forest.root and not rules.silent:
             expected, counts = np.zeros(forest.rule_limit()), np.zeros(len(rules.weight))
             forest.count_rules(expected)

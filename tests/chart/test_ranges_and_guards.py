@@ -27,7 +27,9 @@ def test_numbers_out_of_range_are_redone_and_never_wrong(file, kernel, length, i
     swept = Dense(form.search.rules).keep(form.emissions(words).fine, None, 1e-6)[0]
     assert swept == pytest.approx(expected) if in_range else not math.isfinite(swept)
     assert next(model.parse([words])).log_total == pytest.approx(expected)
-    assert model.parser.expect(model.grammar, [sp.Sentence(words)]).log_likelihood == pytest.approx(expected)
+    assert model.parser.expect(model.grammar, [sp.Sentence(words)]).log_likelihood == pytest.approx(
+        expected
+    )
 
 
 def test_counts_beyond_any_float(file):

@@ -97,7 +97,7 @@ cdef const int* int_data(const int[::1] values):
 
 cdef Sparse sparse(rules):
     cdef size_t weight = rules.weight.ctypes.data
-    return Sparse(int_data(rules.start), int_data(rules.index), <real*> weight, NULL)
+    return Sparse(int_data(rules.start), int_data(rules.source), <real*> weight, NULL)
 
 
 cdef struct Side:  # the symbols that are left children, or right ones; the narrow come first

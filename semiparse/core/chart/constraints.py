@@ -43,7 +43,7 @@ class Constraints:
         """
         marks = np.where(rules.label == NONE, 0, self.marks[:, rules.label])[:, : rules.spoken]
         factors = np.ones((len(marks), 2, rules.spoken))
-        factors[np.ix_(np.flatnonzero(self.wanted), [0], rules.unfinished)] = 0
+        factors[np.flatnonzero(self.wanted)[:, None], 0, rules.unfinished] = 0
         factors[:, 1][marks == FORBIDDEN] = 0
         factors[:, 1][marks > 1] = _BOOST
         return factors
@@ -88,8 +88,8 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
         if None in labels:
             marks[number] |= named(None)
             wanted[number] |= 1
-        for label in absent.get((start, end), ()):
-            marks[number, (named(label) & phrases) > 0] = FORBIDDEN
+        for wrong in absent.get((start, end), ()):
+            marks[number, (named(wrong) & phrases) > 0] = FORBIDDEN
     if sentence.complete:
         marks[(marks == 0) & phrases] = FORBIDDEN
     for start, end in known:

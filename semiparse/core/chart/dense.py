@@ -43,7 +43,7 @@ class _Sparse(NamedTuple):
     """Rules by parent, then by the index of the value that they multiply."""
 
     start: Ints
-    index: Ints
+    source: Ints
     weight: NDArray[Any]
     number: Ints
 
@@ -124,7 +124,9 @@ class Dense:
 
     def _run(self, emissions: Floats, constraints: Constraints | None, *rest: Any) -> float:
         n, lexical = emissions.shape
-        if lexical != self.rules.lexical or (constraints and len(constraints.row) != n * (n + 1) / 2):
+        if lexical != self.rules.lexical or (
+            constraints and len(constraints.row) != n * (n + 1) / 2
+        ):
             raise ValueError("the emissions or the constraints do not fit the chart")
         if not emissions.size:
             return -math.inf

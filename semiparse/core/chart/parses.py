@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 
 from semiparse.core.chart.decode import min_risk
 from semiparse.core.chart.forest import Forest
@@ -15,31 +16,31 @@ from semiparse.core.parse import Parse, lazy
 from semiparse.core.tagset import PENN
 
 
-class ForestParse(Parse):
-    """Builds its forest when first asked anything.
+class ForestParse(Parse, ABC):
+    """A subclass builds the forest, which happens when the parse is first asked anything.
 
     With a ``risk_threshold``, `tree` has the brackets whose marginals exceed that by the most;
-    without, it is the most probable tree. ``guess_tags`` tags a fallback tree.
+    without, it is the most probable tree. ``source`` names the model in its trees.
     """
 
     def __init__(
-        self,
-        sentence: Sentence,
-        rules: Rules,
-        build: Callable[[], Forest],
-        guess_tags: Callable[[], Iterable[str | None]],
-        *,
-        source: str,
-        risk_threshold: float | None = None,
+        self, sentence: Sentence, rules: Rules, source: str, risk_threshold: float | None = None
     ) -> None:
         super().__init__(sentence)
-        self._rules, self._build, self._guess_tags = rules, build, guess_tags
-        self._source, self._risk_threshold = source, risk_threshold
+        self._rules, self._source, self._risk_threshold = rules, source, risk_threshold
+
+    @abstractmethod
+    def build(self) -> Forest:
+        """The packed derivations."""
+
+    @abstractmethod
+    def guess_tags(self) -> Iterable[str | None]:
+        """The tags of a fallback tree."""
 
     @lazy
     def forest(self) -> Forest:
-        """The packed derivations."""
-        return self._build()
+        """What `build` gave."""
+        return self.build()
 
     @lazy
     def failed(self) -> bool:
@@ -89,7 +90,9 @@ class ForestParse(Parse):
         parts, values = self._marginals
         return {
             Span(start, end, names[label]): min(count, 1.0)
-            for (start, end, label), count in zip(parts.tolist(), values[:, 0].tolist(), strict=True)
+            for (start, end, label), count in zip(
+                parts.tolist(), values[:, 0].tolist(), strict=True
+            )
             if label >= tags
         }
 
@@ -103,7 +106,7 @@ class ForestParse(Parse):
     def _fallback(self) -> Tree:
         known = [span for span in getattr(self.sentence, "parts", ()) if isinstance(span, Span)]
         spans = [Span(0, len(self.sentence), FALLBACK), *known] if len(self.sentence) else []
-        return self._around(self._guess_tags(), ConstituencyTree.in_order(spans))
+        return self._around(self.guess_tags(), ConstituencyTree.in_order(spans))
 
     def _around(self, tags: Iterable[str | None], spans: Iterable[Span]) -> Tree:
         sentence = self.sentence

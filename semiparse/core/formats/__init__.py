@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, get_args
 
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, Place, log, unknown
-from semiparse.core.files import StrPath, display_name, output_name, read_lines, reason, write_text
+from semiparse.core.files import (
+    StrPath,
+    display_name,
+    extension_of,
+    output_name,
+    read_lines,
+    reason,
+    write_text,
+)
 from semiparse.core.formats import brackets, conllu, conllx, corpus_search, partial, tagged, text
 from semiparse.core.formats.base import Format, Output, Purpose, Source, stop
 from semiparse.core.tagset import TagSet
@@ -28,13 +36,9 @@ _BY_NAME = {f.name: f for f in FORMATS} | {e[1:]: f for e, f in _BY_EXTENSION.it
 _NOT_DATA = {"readme", "license", "licence"}
 
 
-def _extension(path: StrPath) -> str:
-    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
-
-
 def is_model(path: StrPath) -> bool:
     """Whether a file's name is that of a model."""
-    return _extension(path) in (".pcfg", ".spm")
+    return extension_of(path) in (".pcfg", ".spm")
 
 
 def format_of(path: StrPath, format: str | None = None) -> Format:
@@ -45,7 +49,7 @@ def format_of(path: StrPath, format: str | None = None) -> Format:
         raise unknown("format", format, _BY_NAME)
     if str(path) == "-":
         return text.FORMAT
-    if found := _BY_EXTENSION.get(_extension(path)):
+    if found := _BY_EXTENSION.get(extension_of(path)):
         return found
     if is_model(path):
         raise InputError("this names a model, where sentences or trees belong", Place(str(path)))
@@ -84,7 +88,7 @@ def _visible(folder: Path) -> Iterator[Path]:
 def _folder(folder: Path, format: str | None) -> list[Path]:
     files = [path for path in _visible(folder) if path.stem.lower() not in _NOT_DATA]
     extensions = format_of(folder, format).extensions if format else tuple(_BY_EXTENSION)
-    found = [path for path in files if _extension(path) in extensions]
+    found = [path for path in files if extension_of(path) in extensions]
     if format and not found:
         found = [path for path in files if not is_model(path)]
     if not found:

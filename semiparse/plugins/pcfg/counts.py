@@ -17,6 +17,8 @@ from semiparse.core.errors import InputError
 from semiparse.plugins.pcfg.tables import Table
 from semiparse.plugins.pcfg.words import normal_form
 
+Labels = tuple[int, ...]
+
 OTHER, START, ROOT = range(3)
 """Reserved labels: a context that is not told apart; no sibling yet; the phrase around a tree."""
 BRANCH = START
@@ -86,6 +88,8 @@ def count(
     """The counts of whole trees, each as often as its weight."""
     labels = _Numbers(zip(_RESERVED, itertools.count()))
     spellings = _Numbers()
+    label: list[int]
+    word: list[int]
     label, parent, leaf, word, sizes, weights = [], [], [], [], [], []
     for tree in trees:
         if None in tree.tags:
@@ -125,7 +129,9 @@ def count(
     words = _Numbers()
     word_of = ints([words[normal_form(spelling)] for spelling in spellings])[word]
     nodes = ints(label), ints(parent), np.repeat(weights, sizes)
-    return Counts(list(labels), list(words), *_tables(*nodes, ints(leaf), word_of, ancestors, siblings))
+    return Counts(
+        list(labels), list(words), *_tables(*nodes, ints(leaf), word_of, ancestors, siblings)
+    )
 
 
 def _tables(

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from semiparse.core.data import ConstituencyTree, Formalism, Sentence, Tree
-from semiparse.core.errors import SetupError
+from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
 from semiparse.core.estimation import Counting, Expecting
 from semiparse.core.files import StrPath
 from semiparse.core.options import learned, option
@@ -95,7 +95,11 @@ class Pcfg(Counting, Expecting):
         return attrs.evolve(self, form=Listed(Productions(data["names"], data["words"], **arrays)))
 
     def read(self, path: StrPath) -> Self:
-        return attrs.evolve(self, form=Listed(read_productions(path)))
+        productions = read_productions(path)
+        try:
+            return attrs.evolve(self, form=Listed(productions))
+        except SemiparseError as error:
+            raise InputError(str(error), Place(str(path))) from None
 
     def write(self, path: StrPath) -> None:
         if not isinstance(self.form, Listed):

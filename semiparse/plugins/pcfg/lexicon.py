@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from semiparse.core.chart.rules import Floats, Ints, offsets
+from semiparse.core.chart.rules import Ints, offsets
 from semiparse.core.chart.search import Emissions
 from semiparse.plugins.pcfg.counts import OTHER, Counts
+from semiparse.plugins.pcfg.emitter import Emitter
 from semiparse.plugins.pcfg.tables import Table
 from semiparse.plugins.pcfg.words import Guesser, normal_form
 
 _RARE = 10
 """Words seen at most so often show what unseen words are like."""
 _GUESS = 0.12
-"""How many sightings the guess from a word's spelling is worth."""
-_LOWER = 1.0
-"""How many times that guess the tags of its lower-case form are worth."""
+"""How many sightings the guess from a word's spelling is worth, for each unit of smoothing."""
 _PARENT = 0.25
+"""The strength of the back-off from a tag's parent, likewise."""
 
 
 class Lexicon:
@@ -36,10 +37,10 @@ class Lexicon:
         word, tag, parent = rows.T
         self._number = {spelling: number for number, spelling in enumerate(counts.words)}
         self._start = offsets(word, len(counts.words)).tolist()
-        tags, self._tag_of = np.unique(symbols[:, 0], return_inverse=True)
+        tags, tag_of = np.unique(symbols[:, 0], return_inverse=True)
         self._tag, self._count = np.searchsorted(tags, tag), count
         key = [len(counts.labels), 1]
-        self._symbol = np.searchsorted(symbols @ key, np.column_stack([tag, parent]) @ key)
+        symbol = np.searchsorted(symbols @ key, np.column_stack([tag, parent]) @ key)
 
         pairs = Table.of(np.column_stack([word, self._tag]), count)
         frequency = np.bincount(word, count)[pairs.rows[:, 0]]
@@ -51,37 +52,35 @@ class Lexicon:
         self._guess_weight = _GUESS * smoothing
         self._per_tag = 1 / (np.bincount(self._tag, count) + self._guess_weight * types)
 
-        variety = _PARENT * smoothing * np.bincount(self._symbol, np.minimum(count, 1))
-        self._per_symbol = 1 / (np.bincount(self._symbol, count) + variety)
-        self._backoff = variety * self._per_symbol
-        self._own = count * self._per_symbol[self._symbol]
+        variety = _PARENT * smoothing * np.bincount(symbol, np.minimum(count, 1))
+        total = np.bincount(symbol, count) + variety
+        self._emit = Emitter(tag_of, variety / total, symbol, count / total[symbol])
         self._entry = functools.lru_cache(maxsize=1 << 14)(self._look_up)
 
-    def _rows(self, word: str) -> slice:
-        number = self._number.get(word)
-        return slice(0) if number is None else slice(self._start[number], self._start[number + 1])
+    def _seen(self, word: str) -> tuple[Any, int, int]:
+        """The count of a word under each tag, if it is known, and its first and last row."""
+        number = self._number.get(word, -1)
+        first, last = self._start[number : number + 2] if number >= 0 else (0, 0)
+        if first == last:
+            return None, 0, 0
+        return (
+            np.bincount(self._tag[first:last], self._count[first:last], len(self._per_tag)),
+            first,
+            last,
+        )
 
-    def _seen(self, rows: slice) -> Floats:
-        return np.bincount(self._tag[rows], self._count[rows], len(self._per_tag))
-
-    def _look_up(self, spelling: str) -> tuple[Floats, Ints, Floats]:
-        """P(word | tag), and the symbols that it was seen with, and what that adds for them."""
+    def _look_up(self, spelling: str) -> tuple[bytes, int, int]:
         word = normal_form(spelling)
-        rows, guess = self._rows(word), self._guess(word)
-        if word != word.lower() and (total := (lower := self._seen(self._rows(word.lower()))).sum()):
-            guess = (guess + _LOWER * lower / total) / (1 + _LOWER)
-        seen = self._seen(rows)
-        by_tag = (seen + (self._guess_weight if seen.any() else 1) * guess) * self._per_tag
-        return by_tag, self._symbol[rows], self._own[rows]
+        guess = self._guess(word)
+        if word != word.lower() and (lower := self._seen(word.lower())[0]) is not None:
+            guess = (guess + lower / lower.sum()) / 2
+        seen, first, last = self._seen(word)
+        by_tag = (guess if seen is None else seen + self._guess_weight * guess) * self._per_tag
+        return by_tag.tobytes(), first, last
 
     def emissions(self, words: Sequence[str]) -> Emissions:
         """The probability of each word under each symbol, and under each tag."""
-        by_tag, symbols, own = zip(*map(self._entry, words), strict=True)
-        coarse = np.array(by_tag)
-        fine = coarse.take(self._tag_of, axis=1) * self._backoff
-        position = np.repeat(np.arange(len(words)), [len(row) for row in own])
-        fine[position, np.concatenate(symbols)] += np.concatenate(own)
-        return Emissions(fine, coarse)
+        return Emissions(*self._emit(list(map(self._entry, words))))
 
     def likeliest_tags(self, words: Sequence[str]) -> Ints:
         """For each word, the place of its likeliest tag among the tags."""

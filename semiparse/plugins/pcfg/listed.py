@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from semiparse.core.chart.rules import NONE, Floats, Ints, Rules, ints, offsets
+from semiparse.core.chart.rules import NONE, Floats, Rules, floats, ints, offsets
 from semiparse.core.chart.search import Emissions, Search
 from semiparse.core.errors import SemiparseError
 from semiparse.plugins.pcfg.form import Form
@@ -61,7 +61,9 @@ class Listed(Form):
             for kind in ("tag", "phrase")
         ]  # fmt: skip
         symbol = {
-            number: Symbol("phrase" if name not in tags else "either" if name in phrases else "tag", name)
+            number: Symbol(
+                "phrase" if name not in tags else "either" if name in phrases else "tag", name
+            )
             for number, name in enumerate(p.names)
         }
         self._root = symbol[0]
@@ -94,10 +96,14 @@ class Listed(Form):
         silent = sum(symbol.silent for symbol in symbols)
         children = [[*map(number.get, rule.children), NONE, NONE] for rule in rules]
         return Rules(
-            names=[name and str(name) for _, name in labels],
+            names=[None if name is None else str(name) for _, name in labels],
             tags=len(tags),
             label=[
-                NONE if s.silent or s.level < 0 else 0 if s.kind == "word" else place.get(s[:2], NONE)
+                NONE
+                if s.silent or s.level < 0
+                else 0
+                if s.kind == "word"
+                else place.get(s[:2], NONE)
                 for s in symbols
             ],
             lexical=len(lexical),
@@ -112,7 +118,7 @@ class Listed(Form):
             endless=[number[symbol] for symbol in endless],
         )
 
-    def _entries(self, words: Sequence[str]) -> tuple[Ints, Ints]:
+    def _entries(self, words: Sequence[str]) -> tuple[Any, Any]:
         """The position in the words and the row in the lexicon, of each reading of each word."""
         unknown = self._word_number.get(UNKNOWN, len(self._word_number))
         word = ints([self._word_number.get(normal_form(word), unknown) for word in words])
@@ -137,7 +143,7 @@ class Listed(Form):
         position, row = self._entries(words)
         source = np.concatenate([self._source, self._word_source[row]])
         counts = np.concatenate([rule_counts, word_counts[position, self._column[row]]])
-        return np.bincount(source + 1, counts, len(self.productions.left) + 1)[1:]
+        return floats(np.bincount(source + 1, counts, len(self.productions.left) + 1)[1:])
 
     def maximised(self, counts: Floats) -> Listed:
         return Listed(self.productions.normalised(np.where(counts < _SMALLEST, 0, counts)))

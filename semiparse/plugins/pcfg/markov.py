@@ -14,16 +14,26 @@ So each tree has one derivation. Rare contexts are not told apart; they share th
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from semiparse.core.chart.rules import NONE, Floats, Ints, Rules, ints
-from semiparse.plugins.pcfg.counts import BRANCH, FIRST, LAST, OTHER, ROOT, START, TAG, Counts
+from semiparse.plugins.pcfg.counts import (
+    BRANCH,
+    FIRST,
+    LAST,
+    OTHER,
+    ROOT,
+    START,
+    TAG,
+    Counts,
+    Labels,
+)
+from semiparse.plugins.pcfg.siblings import States, common_starts
 from semiparse.plugins.pcfg.tables import Table, distinct, interpolate
 
-Labels = tuple[int, ...]
+_RARE_SIBLING = 1e-3
 
 
 class Markov:
@@ -46,9 +56,11 @@ class Markov:
         lineage = list(range(2 + ancestors))
         history = list(range(2 + counted, 2 + counted + siblings))
         phrases = Table.of(counts.phrases.rows[:, [*lineage, -1]], counts.phrases.counts)
-        children = Table.of(counts.children.rows[:, [*lineage, *history, -1]], counts.children.counts)
+        children = Table.of(
+            counts.children.rows[:, [*lineage, *history, -1]], counts.children.counts
+        )
 
-        self._common = _common(phrases.rows[:, 1:-1], phrases.counts, rare)
+        self._common = common_starts(phrases.rows[:, 1:-1], phrases.counts, rare)
         for table in (phrases, children):
             lineages, place = distinct(table.rows[:, 1 : 2 + ancestors])
             kinds = [self._kind(tuple(row)) for row in lineages.tolist()]
@@ -72,9 +84,10 @@ class Markov:
 
     def _kind(self, lineage: Labels) -> Labels:
         """A label and as many of its ancestors as are common."""
-        size = self._ancestors + 1
-        known = next((n for n in range(min(size, len(lineage)), 1, -1) if lineage[:n] in self._common), 1)
-        return lineage[:known] + (OTHER,) * (size - known)
+        known = lineage[: self._ancestors + 1]
+        while len(known) > 1 and known not in self._common:
+            known = known[:-1]
+        return known + (OTHER,) * (self._ancestors + 1 - len(known))
 
     def _reachable(self) -> list[tuple[int, Labels]]:
         """Each phrase symbol's depth and kind, the deepest first."""
@@ -119,7 +132,9 @@ class Markov:
         self.rules = Rules(
             names=[counts.labels[number][1:] for number in shown],
             tags=sum(self._is_tag),
-            label=[place.get(k[1], NONE) if k[0] in ("tag", "phrase") else NONE for k in self._keys],
+            label=[
+                place.get(k[1], NONE) if k[0] in ("tag", "phrase") else NONE for k in self._keys
+            ],
             lexical=len(self._tag),
             root=self._phrase[0, self._kind((ROOT,))],
             parent=parent[self._used],
@@ -158,15 +173,18 @@ class Markov:
 
     def _several_children(self, kinds: list[Labels], table: Table) -> None:
         size, rows = self._ancestors + 1, table.rows
-        labels, child = np.unique(rows[:, -1], return_inverse=True)
+        labels, column = np.unique(rows[:, -1], return_inverse=True)
         later = rows[:, 0] & FIRST == 0
         contexts, place = distinct(rows[later, 1:-1])
         counts = np.bincount(place, table.counts[later])
-        # Every kind tells the nearest sibling apart, unless it is a one-off under the label.
-        nearest = _common(contexts[:, size : size + 1], counts, min(self._rare, 2))
+        # Every kind tells the nearest sibling apart, unless it is rare under the label as a whole.
+        least = min(self._rare, max(2, counts.sum() * _RARE_SIBLING))
+        nearest = common_starts(contexts[:, size : size + 1], counts, least)
         if self._only is not None:
             nearest = {sibling for sibling in nearest if (kinds[0][0], *sibling) in self._only}
-        states = _States(kinds, nearest, _common(contexts, counts, self._rare, size + 2), contexts.shape[1])
+        states = States(
+            kinds, nearest, common_starts(contexts, counts, self._rare, size + 2), contexts.shape[1]
+        )
         rows[later, 1:-1] = np.reshape(states.of(contexts.tolist()), contexts.shape)[place]
         first = ints([kind + (START,) * self._siblings for kind in kinds])
         wanted = np.concatenate([first, ints(states.contexts)])
@@ -176,13 +194,15 @@ class Markov:
         columns.sort(key=lambda column: column != size)
         weight = interpolate(
             np.column_stack([later, rows[:, 1:][:, columns]]),
-            2 * child + (rows[:, 0] & LAST),
+            2 * column + (rows[:, 0] & LAST),
             table.counts,
             np.column_stack([np.arange(len(wanted)) >= len(kinds), wanted[:, columns]]),
             self._smoothing,
         )
         weight = np.pad(weight, ((0, 0), (0, weight.shape[1] % 2)))
-        state = ints([self._symbol("state", c[0], *c[size : size + 1]) for c in states.contexts])[:, None]
+        state = ints([self._symbol("state", c[0], *c[size : size + 1]) for c in states.contexts])[
+            :, None
+        ]
         after_first, after = (state[0] + table for table in states.transitions(labels.tolist()))
         child = ints([[self._child(label, kind) for label in labels.tolist()] for kind in kinds])
         body = ints([[self._body[kind]] for kind in kinds])
@@ -221,76 +241,6 @@ class Markov:
             Table.of(*map(np.concatenate, zip(*blocks, strict=True))) for blocks in found.values()
         )
         return phrases, children
-
-
-def telling_siblings(counts: Counts, ancestors: int, most: int) -> set[Labels]:
-    """The pairs of a label and a nearest sibling that say most about the next child."""
-    rows, weights = counts.children.where(counts.children.rows[:, 0] & FIRST == 0)
-    rows, weights = Table.of(rows[:, [1, 2 + ancestors, 0, -1]], weights)
-
-    def total(*columns: int) -> Any:
-        place = distinct(rows[:, columns])[1]
-        return np.bincount(place, weights)[place]
-
-    gain = weights * np.log(weights / total(0, 1) * total(0) / total(0, 2, 3))
-    pairs, place = distinct(rows[:, :2])
-    best = np.argsort(-np.bincount(place, gain), kind="stable")[:most]
-    return set(map(tuple, pairs[best].tolist()))
-
-
-class _States:
-    """The states of one label: each is a kind, then the siblings that it remembers, or OTHER."""
-
-    def __init__(self, kinds: list[Labels], nearest: set[Labels], further: set[Labels], width: int) -> None:
-        self._size, self._width = len(kinds[0]), width
-        kept = {kind + sibling for kind in kinds for sibling in [(), *nearest]}
-        kept |= {context for context in further if context[: self._size + 1] in kept}
-        self._number = {context: number for number, context in enumerate(sorted(kept))}
-        self.contexts = [self._padded(context) for context in self._number]
-        self._blank = ints([self._number[kind] for kind in kinds])
-        self.kind = np.searchsorted(self._blank, np.arange(len(kept)), side="right") - 1
-
-    def _padded(self, context: Labels) -> Labels:
-        return context + (OTHER,) * (self._width - len(context))
-
-    def of(self, contexts: Iterable[list[int]]) -> list[Labels]:
-        """The state in which each context is remembered."""
-        found = []
-        for context in map(tuple, contexts):
-            while len(context) > self._size and context not in self._number:
-                context = context[:-1]
-            found.append(self._padded(context))
-        return found
-
-    def transitions(self, labels: list[int]) -> tuple[Ints, Ints]:
-        """The next state after each child: from each kind's start, and from each state."""
-        size, column = self._size, {label: column for column, label in enumerate(labels)}
-        after = np.repeat(self._blank[self.kind][:, None], len(labels), axis=1)
-        after_first = after[self._blank]
-        # States are sorted, so those that share their nearest siblings are a run.
-        run_end = {
-            context[:n]: number + 1
-            for context, number in self._number.items()
-            for n in range(size, len(context) + 1)
-        }
-        for context, number in self._number.items():
-            if len(context) > size:
-                child, earlier = column[context[size]], context[size + 1 :]
-                if set(earlier) <= {START}:
-                    after_first[self.kind[number], child] = number
-                if (before := context[:size] + earlier) in self._number:
-                    after[self._number[before] : run_end[before], child] = number
-        return after_first, after
-
-
-def _common(rows: Ints, counts: Floats, least: float, shortest: int = 1) -> set[Labels]:
-    """The beginnings of rows that were seen at least so often, and that hold no OTHER at the end."""
-    common: set[Labels] = set()
-    for size in range(shortest, rows.shape[1] + 1):
-        table = Table.of(rows[:, :size], counts)
-        rows_kept = table.rows[(table.counts >= least) & (table.rows[:, -1] != OTHER)]
-        common.update(map(tuple, rows_kept.tolist()))
-    return common
 
 
 def _split(table: Table, columns: list[int]) -> dict[Labels, Table]:

@@ -43,7 +43,9 @@ class Rule(NamedTuple):
         return () if binary else self.children
 
 
-def normalise(rules: list[Rule], lexical: list[Symbol]) -> tuple[list[Symbol], list[Rule], set[Symbol]]:
+def normalise(
+    rules: list[Rule], lexical: list[Symbol]
+) -> tuple[list[Symbol], list[Rule], set[Symbol]]:
     """The symbols in order, the rules, and the symbols that were on a cycle."""
     rules = _productive(_with_silent(rules), lexical)
     by_parent: dict[Symbol, list[Rule]] = {symbol: [] for symbol in lexical}

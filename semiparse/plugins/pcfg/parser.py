@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar, Literal
 
 import attrs
@@ -46,34 +45,19 @@ class Cky(ExpectingParser):
     max_length: int = option(1200, "Longer sentences get a fallback tree.", least=1, most=5000)
 
     def parse(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> list[Parse]:
-        form = grammar.trained
-        min_risk = form.min_risk if self.decode == "auto" else self.decode == "min-risk"
-        return [
-            ForestParse(
-                sentence,
-                form.search.rules,
-                partial(self._forest, form, sentence),
-                partial(form.guess_tags, sentence.words),
-                source="pcfg",
-                risk_threshold=self.risk if min_risk else None,
-            )
-            for sentence in sentences
-        ]
+        return [_CkyParse(sentence, grammar.trained, self) for sentence in sentences]
 
-    def _forest(self, form: Form, sentence: Sentence) -> Forest:
-        if not 0 < len(sentence) <= self.max_length:
-            return Forest(form.search.rules.label)
-        return form.search.forest(sentence, _emissions(form, sentence), self._threshold(form))
-
-    def _threshold(self, form: Form) -> float:
+    def threshold(self, form: Form) -> float:
+        """The pruning threshold for a grammar."""
         return form.prune if self.prune is None else self.prune
 
     def expect(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> Expectation:
         form = grammar.trained
-        rules, threshold = form.search.rules, self._threshold(form)
+        rules, threshold = form.search.rules, self.threshold(form)
         size, longest = len(rules.weight), min(max(map(len, sentences)), self.max_length)
         by_weight: dict[float, np.ndarray] = {}
-        words, word_counts, failed = [], [np.zeros((0, rules.lexical))], []
+        words: list[str] = []
+        word_counts, failed = [np.zeros((0, rules.lexical))], []
         log_likelihood = 0.0
         for sentence in sentences:
             log_total = -math.inf
@@ -92,6 +76,27 @@ class Cky(ExpectingParser):
         rule_counts = sum((w * counts[:size] for w, counts in by_weight.items()), np.zeros(size))
         counts = form.counted(rule_counts, words, np.concatenate(word_counts))
         return Expectation(counts, log_likelihood, failed)
+
+
+class _CkyParse(ForestParse):
+    def __init__(self, sentence: Sentence, form: Form, parser: Cky) -> None:
+        min_risk = form.min_risk if parser.decode == "auto" else parser.decode == "min-risk"
+        super().__init__(sentence, form.search.rules, "pcfg", parser.risk if min_risk else None)
+        self._form, self._parser = form, parser
+
+    def build(self) -> Forest:
+        form, sentence = self._form, self.sentence
+        if not 0 < len(sentence) <= self._parser.max_length:
+            self.failure = f"it has {len(sentence)} words; max_length is {self._parser.max_length}"
+            return Forest(form.search.rules.label)
+        emissions = _emissions(form, sentence)
+        forest = form.search.forest(sentence, emissions, self._parser.threshold(form))
+        if not forest.root and not (known := emissions.fine.any(1)).all():
+            self.failure = f"the grammar lacks {sentence.words[known.argmin()]!r}"
+        return forest
+
+    def guess_tags(self) -> list[str | None]:
+        return self._form.guess_tags(self.sentence.words)
 
 
 def _emissions(form: Form, sentence: Sentence) -> Emissions:

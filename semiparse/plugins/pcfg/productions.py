@@ -56,7 +56,9 @@ class Productions:
         words: dict[str, int] = {}
         left = [names.setdefault(production.left, len(names)) for production in productions]
         right = [
-            names.setdefault(s, len(names)) if isinstance(s, str) else ~words.setdefault(s.text, len(words))
+            names.setdefault(s, len(names))
+            if isinstance(s, str)
+            else ~words.setdefault(s.text, len(words))
             for production in productions
             for s in production.right
         ]
@@ -65,7 +67,9 @@ class Productions:
         return Productions(list(names), list(words), left, ends, right, weights)
 
     @staticmethod
-    def random(text: Iterable[str], phrases: int, tags: int, rng: np.random.Generator) -> Productions:
+    def random(
+        text: Iterable[str], phrases: int, tags: int, rng: np.random.Generator
+    ) -> Productions:
         """Every binary rule over so many phrases and tags, and every word under every tag.
 
         Words that occur once in the text stand for the unknown word.
@@ -81,7 +85,9 @@ class Productions:
         ends = np.cumsum([0, *np.repeat([1, 2, 1], [len(run) for run in left])])
         counts = rng.uniform(0.1, 1, len(ends) - 1)
         counts[-len(left[2]) :] *= np.tile([frequency[word] + 1 for word in words], tags)
-        uneven = Productions(names, words, np.concatenate(left), ends, np.concatenate(right), counts)
+        uneven = Productions(
+            names, words, np.concatenate(left), ends, np.concatenate(right), counts
+        )
         return uneven.normalised(counts)
 
     def normalised(self, counts: Floats) -> Productions:

@@ -60,11 +60,13 @@ def interpolate(
     group, estimate = np.zeros(len(rows), np.intp), np.zeros((1, size))
     for level, column in enumerate(rows.T):
         fresh[1:] |= column[1:] != column[:-1]
-        coarser, group = estimate[group[fresh]], np.cumsum(fresh) - 1
-        cells = group[place[:seen]] * size + outcomes
-        table = np.bincount(cells, counts, coarser.size).reshape(coarser.shape)
-        total = table.sum(1, keepdims=True)
-        prior = np.minimum(table, 1).sum(1, keepdims=True) * (strength if level else 0) + (total == 0)
-        estimate = (table + prior * coarser) / (total + prior)
+        estimate, group = estimate[group[fresh]], np.cumsum(fresh) - 1
+        cells, cell = np.unique(group[place[:seen]] * size + outcomes, return_inverse=True)
+        count, context = np.bincount(cell, counts), cells // size
+        total = np.bincount(context, count, len(estimate))
+        variety = np.bincount(context, np.minimum(count, 1), len(estimate))
+        prior = variety * (strength if level else 0) + (total == 0)
+        estimate *= (prior / (total + prior))[:, None]
+        estimate.ravel()[cells] += count / (total + prior)[context]
     result: Floats = estimate[group[place[seen:]]]
     return result

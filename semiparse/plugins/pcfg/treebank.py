@@ -13,7 +13,8 @@ from semiparse.core.parse import lazy
 from semiparse.plugins.pcfg.counts import ROOT, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon
-from semiparse.plugins.pcfg.markov import Markov, telling_siblings
+from semiparse.plugins.pcfg.markov import Markov
+from semiparse.plugins.pcfg.siblings import telling_siblings
 from semiparse.plugins.pcfg.tables import Table
 from semiparse.plugins.pcfg.words import normal_form
 
@@ -46,10 +47,13 @@ class Treebank(Form):
         return Lexicon(self.counts, self._markov.tags, self._smoothing)
 
     @lazy
-    def search(self) -> Search:  # type: ignore[override]
+    def search(self) -> Search:
         siblings = min(self._siblings, 1)
-        only = telling_siblings(self.counts, self._ancestors, _COARSE_SIBLINGS) if siblings else None
-        coarse = Markov(self.counts, 0, siblings, self._smoothing, self._rare, only)
+        only = (
+            telling_siblings(self.counts, self._ancestors, _COARSE_SIBLINGS) if siblings else None
+        )
+        # Always smoothed, so that it allows whatever the fine grammar does.
+        coarse = Markov(self.counts, 0, siblings, self._smoothing or 1.0, self._rare, only)
         return Search(self._markov.rules, coarse.rules, self._markov.projection(coarse))
 
     def emissions(self, words: Sequence[str]) -> Emissions:
@@ -85,7 +89,9 @@ class Treebank(Form):
             for name in ("phrases", "children", "leaves")
         ]
         for rows, counts in tables:
-            in_range = rows.min(initial=0) >= 0 and rows[:, 1:].max(initial=ROOT) < len(data["labels"])
+            in_range = rows.min(initial=0) >= 0 and rows[:, 1:].max(initial=ROOT) < len(
+                data["labels"]
+            )
             if not (in_range and len(rows) == len(counts) and (counts > 0).all()):
                 raise ValueError("a table of counts is out of range")
         return Counts(data["labels"], data["words"], *tables)

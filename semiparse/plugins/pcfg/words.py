@@ -41,7 +41,8 @@ def _shape(classes: str) -> str:
 
 def _signature(word: str) -> str:
     """Clues, the most general first: the first character's class, the others', then the ending."""
-    return _shape(word[:30].translate(_CLASSES)) + word[: -_LONGEST_SUFFIX - 1 : -1].lower()
+    classes = "aa" if word.islower() and word.isalpha() else word[:30].translate(_CLASSES)
+    return _shape(classes) + word[: -_LONGEST_SUFFIX - 1 : -1].lower()
 
 
 class Guesser:
@@ -65,4 +66,5 @@ class Guesser:
             return general
         seen = np.bincount(self._tags[first:last], self._weights[first:last], len(general))
         estimate: Floats = seen + _SUFFIX_SMOOTHING * general
-        return estimate / estimate.sum()
+        estimate /= estimate.sum()
+        return estimate

@@ -1,0 +1,35 @@
+# Each target sets up what it needs in .venv. Needs Python 3.11+, a C compiler and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SOURCES := pyproject.toml setup.py $(shell find semiparse -name '*.pyx' -o -name '*.px[di]')
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.installed
+	$(BIN)/semiparse demo
+
+test: $(VENV)/.installed $(VENV)/.tools
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed $(VENV)/.tools
+	$(BIN)/python benchmarks/pcfg.py
+	$(BIN)/python benchmarks/selection.py
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(SOURCES) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check $$($(BIN)/python -c \
+	  "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['dependency-groups']['dev'])")
+	touch $@

@@ -1,0 +1,80 @@
+"""The public names, which ``semiparse`` itself hands out on first use."""
+
+from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Sentence, Span, Tree
+from semiparse.core.errors import InputError, SemiparseError, SetupError, Waiting
+from semiparse.core.evaluation import compare, evaluate
+from semiparse.core.formats import read, write
+from semiparse.core.formats.brackets import from_brackets
+from semiparse.core.formats.nltk_trees import from_nltk, to_nltk
+from semiparse.core.hookspecs import hookimpl
+from semiparse.core.interfaces import (
+    Answer,
+    Candidates,
+    Grammar,
+    Learner,
+    Oracle,
+    Parser,
+    Question,
+    Recipe,
+    Scorer,
+    Selector,
+    Tokenizer,
+    Training,
+)
+from semiparse.core.loop import Loop
+from semiparse.core.model import Model, load
+from semiparse.core.options import learned, option
+from semiparse.core.output import write_parses
+from semiparse.core.parse import Parse, lazy
+from semiparse.core.registry import create, list_plugins, register
+from semiparse.core.runs import learn
+from semiparse.core.selection import select
+from semiparse.core.training import assess, train
+
+__all__ = [
+    "Answer",
+    "Arc",
+    "Candidates",
+    "ConstituencyTree",
+    "DependencyTree",
+    "Grammar",
+    "InputError",
+    "Learner",
+    "Loop",
+    "Model",
+    "Oracle",
+    "Parse",
+    "Parser",
+    "Question",
+    "Recipe",
+    "Scorer",
+    "Selector",
+    "SemiparseError",
+    "Sentence",
+    "SetupError",
+    "Span",
+    "Tokenizer",
+    "Training",
+    "Tree",
+    "Waiting",
+    "assess",
+    "compare",
+    "create",
+    "evaluate",
+    "from_brackets",
+    "from_nltk",
+    "hookimpl",
+    "lazy",
+    "learn",
+    "learned",
+    "list_plugins",
+    "load",
+    "option",
+    "read",
+    "register",
+    "select",
+    "to_nltk",
+    "train",
+    "write",
+    "write_parses",
+]

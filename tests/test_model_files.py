@@ -1,0 +1,121 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import semiparse as sp
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture
+def saved(toy, tmp_path):
+    sp.train("pcfg", toy[:50], settings={"vertical": 2, "cky.risk": 0.3}).save(tmp_path / "m.spm")
+    return tmp_path / "m.spm"
+
+
+def rewritten(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, change(content) if member == name else content)
+    return path
+
+
+def as_npy(array):
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()
+
+
+def test_a_model_keeps_its_options_and_its_answers(saved, toy):
+    loaded, fresh = (
+        sp.load(saved),
+        sp.train("pcfg", toy[:50], settings={"vertical": 2, "risk": 0.3}),
+    )
+    assert (loaded.grammar.vertical, loaded.parser.risk) == (2, 0.3)
+    answers = [
+        [(p.tree, p.log_total) for p in model.parse(toy[50:80])] for model in (loaded, fresh)
+    ]
+    assert answers[0] == answers[1]
+    assert sp.load(saved, {"risk": "0.5"}).parser.risk == 0.5
+    with pytest.raises(sp.SetupError, match="cannot change"):
+        sp.train(saved, toy, settings={"vertical": 3})
+
+
+@pytest.mark.parametrize("name", ["format-1-treebank.spm", "format-1-listed.spm"])
+def test_stored_models_still_open(name):
+    tree = next(sp.load(STORED / name).parse(["the boat sank ."])).tree
+    assert tree == sp.from_brackets("(S (NP (DT the) (NN boat)) (VP (VBD sank)) (. .))")
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "message"),
+    [
+        ("model.json", lambda old: json.dumps(json.loads(old) | {"format": 99}), "newer semiparse"),
+        ("model.json", lambda old: old[:40], "damaged"),
+        ("arrays/leaves_rows.npy", lambda old: as_npy(np.array([{}], object)), "damaged"),
+        ("arrays/leaves_rows.npy", lambda old: as_npy(np.load(io.BytesIO(old)) + 999), "damaged"),
+    ],
+)
+def test_a_bad_model_file_is_named(saved, member, change, message):
+    with pytest.raises(sp.InputError, match=f"m.spm: .*{message}"):
+        sp.load(rewritten(saved, member, change))
+
+
+def test_other_files_are_not_models(cli, saved, file):
+    text = file("t.txt", "Hello.")
+    assert "t.txt: this is not a model" in cli("parse", text, text, status=1).stderr
+    assert (
+        "damaged" in cli("parse", file("cut.spm", saved.read_bytes()[:999]), text, status=1).stderr
+    )
+    assert "cannot be read" in cli("parse", "missing.spm", text, status=1).stderr
+
+
+def test_a_failed_command_loses_nothing(cli, saved, file):
+    before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
+    bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")
+    assert "line 101" in cli("train", "pcfg", bad, "-o", saved, status=1).stderr
+    assert "line 101" in cli("parse", saved, bad, "-o", out, status=1).stderr
+    assert "replace the input" in cli("parse", saved, out, "-o", out, status=1).stderr
+    assert (
+        "names a treebank"
+        in cli("train", "pcfg", file("ok.mrg", "(S (N a))"), "-o", out, status=1).stderr
+    )
+    assert (saved.read_bytes(), out.read_text()) == (before, "(S (N old))\n")
+
+
+def test_train_and_parse_on_the_command_line(cli, toy, file, tmp_path):
+    sp.write(toy[:200], tmp_path / "train.mrg")
+    sp.write(toy[200:220], tmp_path / "dev.mrg")
+    model = tmp_path / "new/m.spm"
+    assert (
+        "F1 on"
+        in cli(
+            "train", "pcfg", tmp_path / "train.mrg", "-o", model, "--dev", tmp_path / "dev.mrg"
+        ).stderr
+    )
+    raw = file("raw.txt", "The ferry (a well-known one) sank. It didn't wait!")
+    cli(
+        "parse",
+        model,
+        raw,
+        "-o",
+        tmp_path / "out.mrg",
+        "--set",
+        "hyphens=keep",
+        "--set",
+        "decode=viterbi",
+    )
+    assert [" ".join(tree.words) for tree in sp.read(tmp_path / "out.mrg")] == [
+        "The ferry ( a well-known one ) sank .",
+        "It did n't wait !",
+    ]
+    assert cli("parse", model, file("empty.txt", "")).stdout == ""
+    assert (
+        "dependency trees" in cli("parse", model, raw, "-o", tmp_path / "o.conllu", status=1).stderr
+    )
