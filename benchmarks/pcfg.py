@@ -96,10 +96,8 @@ def beside_nltk(folder: Path, bench: list[sp.Sentence]) -> None:
     short = [list(tree.tags) for tree in bench if len(tree) <= 15][:20]
     slow = seconds(lambda: [list(peer.parse(tags)) for tags in short])
     fast = seconds(lambda: list(model.parse(short * 20, jobs=1))) / 20
-    print(
-        f"One grammar file, at most 15 words: NLTK {len(short) / slow:.1f} sentences per CPU second,"
-    )
-    print(f"semiparse {len(short) / fast:.0f}.\n")
+    print("One grammar file, at most 15 words, in sentences per CPU second:", end=" ")
+    print(f"NLTK {len(short) / slow:.1f}, semiparse {len(short) / fast:.0f}.\n")
 
 
 def beside_berkeley(folder: Path, jar: Path, trees: str, cycles: int) -> None:

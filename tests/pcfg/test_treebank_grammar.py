@@ -25,16 +25,15 @@ def short(toy):
 
 @pytest.mark.parametrize("vertical", [1, 2, 3])
 def test_unsmoothed_it_is_nltks_relative_frequency_grammar(toy, vertical):
-    def productions(tree, above=()):
-        context = above[:1] if isinstance(tree[0], str) else above
-        left = nltk.Nonterminal((tree.label(), *context[: vertical - 1]))
+    def productions(tree, above=(), depth=0):
         if isinstance(tree[0], str):
-            return [nltk.Production(left, [tree[0]])]
-        below = [productions(child, (tree.label(), *above)) for child in tree]
-        return [
-            nltk.Production(left, [rules[0].lhs() for rules in below]),
-            *(r for b in below for r in b),
-        ]
+            tag = nltk.Nonterminal((tree.label(), *above[: min(vertical - 1, 1)]))
+            return [nltk.Production(tag, [tree[0]])]
+        kind, only = (tree.label(), *above[: vertical - 1]), len(tree) == 1
+        phrase, body = nltk.Nonterminal((depth, *kind)), nltk.Nonterminal(("body", *kind))
+        below = [productions(child, (tree.label(), *above), only * (depth + 1)) for child in tree]
+        own = [nltk.Production(phrase if only else body, [rules[0].lhs() for rules in below])]
+        return [nltk.Production(phrase, [body])] * (not only) + own + sum(below, [])  # noqa: RUF017
 
     each = [productions(sp.to_nltk(tree)) for tree in toy[:150]]
     grammar = nltk.induce_pcfg(each[0][0].lhs(), [rule for rules in each for rule in rules])
