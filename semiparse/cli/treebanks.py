@@ -21,10 +21,19 @@ _SHOWN = 20
 @click.argument("source", metavar="IN")
 @click.argument("output", metavar="OUT")
 @options.output_format
+@click.option(
+    "--heads",
+    metavar="auto|learn|penn|FILE",
+    help="The head table that turns brackets into dependencies.  [default: auto]",
+)
+@click.option("--save-heads", metavar="FILE", help="Write that table as TOML, to edit and reuse.")
 @options.reading
-def convert(source: str, output: str, to: str | None, reading: dict[str, Any]) -> None:
-    """Write the sentences of IN, a file or a folder, in the format of OUT."""
-    count = converting.convert(source, output, to=to, **reading)
+def convert(source: str, output: str, reading: dict[str, Any], **writing: str | None) -> None:
+    """Write the sentences of IN, a file or a folder, in the format of OUT.
+
+    In CoNLL-U or CoNLL-X, constituency trees become dependency trees.
+    """
+    count = converting.convert(source, output, **writing, **reading)
     if output != "-":
         say(f"Wrote {count:,} sentence{'s' * (count != 1)} to {output}")
 
