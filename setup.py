@@ -20,7 +20,7 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        extra_compile_args=["-O3", "-g0", *INSTRUCTION_SETS.get(source.stem, [])] if GNU else [],
+        extra_compile_args=["-O3", "-g0", "-Wno-unused-function", *INSTRUCTION_SETS.get(source.stem, [])] if GNU else [],
         optional=source.stem in INSTRUCTION_SETS,
     )
     for source in sorted(Path("semiparse").rglob("*.pyx"))

@@ -9,12 +9,19 @@ _HERE = __name__
 
 @hookimpl
 def semiparse_grammars() -> Components:
-    return {"pcfg": f"{_HERE}.pcfg.grammar:Pcfg"}
+    return {
+        "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
+        "collins": f"{_HERE}.lexicalised.collins:Collins",
+        "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
+    }
 
 
 @hookimpl
 def semiparse_parsers() -> Components:
-    return {"cky": f"{_HERE}.pcfg.parser:Cky"}
+    return {
+        "cky": f"{_HERE}.pcfg.parser:Cky",
+        "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
+    }
 
 
 @hookimpl

@@ -1,6 +1,17 @@
 from libc.math cimport INFINITY, log
 
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch __builtin_prefetch
+    #else
+    #define prefetch(address)
+    #endif
+    """
+    void prefetch(const void*) nogil
+
+
 cdef struct Node:
     int start, end, symbol, block
 
@@ -18,7 +29,7 @@ cdef struct Total:
 
 cdef struct Best:
     Wide mass
-    int left, right
+    int left, right, rule
 
 cdef struct Edges:
     const Edge* first

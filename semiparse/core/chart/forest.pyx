@@ -59,7 +59,7 @@ cdef inline void accumulate(Value* values, const Edge* edge) noexcept nogil:
     if Value is Best:
         head.mass.mantissa = max(old, new)
         if new > old:
-            head.left, head.right = edge.left, edge.right
+            head.left, head.right, head.rule = edge.left, edge.right, edge.rule
     else:
         head.mass.mantissa = old + new
     if Value is Entropy:
@@ -215,6 +215,18 @@ cdef class Forest:
         self.find_best()
         return log_of(self.best_of[self.root].mass) if self.root else -INFINITY
 
+    def best_rules(self):
+        """The rule of each edge in the best derivation, with its node's symbol, children first."""
+        cdef Best best
+        self.find_best()
+        rules, stack = [], [self.root]
+        while stack:
+            if node := stack.pop():
+                best = self.best_of[node]
+                rules.append((best.rule, self.nodes[node].symbol))
+                stack += [best.left, best.right]
+        return rules[::-1]
+
     def log_total(self):
         """The log of the summed weights of all derivations."""
         return log_of(at_root(self, <Total*> NULL).mass) if self.root else -INFINITY
@@ -299,9 +311,14 @@ cdef class Forest:
             limit = max(limit, self.edges[e].rule + 1)
         return limit
 
-    def marginals(self):
+    def marginals(self, const int[::1] labels=None):
         """The labelled parts, as rows of start, end and label, and as rows of two expectations:
-        how often the part occurs, and how many labels are above it over the same words."""
+        how often the part occurs, and how many labels are above it over the same words.
+
+        ``labels`` replaces the symbols' own."""
+        labels = self.label if labels is None else labels
+        if labels.shape[0] != self.label.shape[0]:
+            raise ValueError("each symbol needs a label")
         parts_array = np.empty((self.n_nodes, 3), np.int32)
         values_array = np.zeros((self.n_nodes, 2))
         cdef int[:, ::1] parts = parts_array
@@ -317,7 +334,7 @@ cdef class Forest:
                 self.flow(through, above, NULL, &log_total)
                 for number in range(1, self.n_nodes):
                     node = self.nodes[number]
-                    label = self.label[node.symbol]
+                    label = labels[node.symbol]
                     if label < 0 or through[number] == 0:
                         continue
                     if rows and (parts[first, 0] != node.start or parts[first, 1] != node.end):

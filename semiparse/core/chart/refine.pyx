@@ -9,23 +9,12 @@ by their fine weights times their children's coarse inside weights, and unlikely
 from libc.stdlib cimport free
 
 from semiparse.core.chart.forest cimport (
-    Edge, Edges, Forest, Node, Total, Wide, add_edge, in_units, product, reserve, zeroed,
+    Edge, Edges, Forest, Node, Total, Wide, add_edge, in_units, prefetch, product, reserve, zeroed,
 )
 
 import numpy as np
 
 from semiparse.core.chart.rules import ints, offsets
-
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch __builtin_prefetch
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const void*) nogil
 
 
 cdef struct Rule:

@@ -127,6 +127,11 @@ class Markov:
 
         shown = sorted(range(ROOT + 1, len(counts.labels)), key=lambda n: not self._is_tag[n])
         place = {number: place for place, number in enumerate(shown)}
+        above = {symbol: (*kind, OTHER)[1] for (_, kind), symbol in self._phrase.items()}
+        above |= {symbol: parent for (_, parent), symbol in self._tag.items()}
+        numbers = place | {ROOT: len(place)}
+        self.parents = ints([numbers.get(above.get(s, OTHER), NONE) for s in range(len(self._keys))])
+        """The label of each symbol's parent, or NONE if it has forgotten. The root's is last."""
         parent, left, right, weight = map(np.concatenate, zip(*self._blocks, strict=True))
         self._used = weight > 0
         self.rules = Rules(

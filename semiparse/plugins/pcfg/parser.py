@@ -65,7 +65,7 @@ class Cky(ExpectingParser):
                 if sentence.weight not in by_weight:
                     by_weight[sentence.weight] = np.zeros(size + longest * rules.lexical)
                 log_total, emitted = form.search.count(
-                    sentence, _emissions(form, sentence), threshold, by_weight[sentence.weight]
+                    sentence, tagged_emissions(form, sentence), threshold, by_weight[sentence.weight]
                 )
             if log_total == -math.inf:
                 failed.append(sentence)
@@ -89,7 +89,7 @@ class _CkyParse(ForestParse):
         if not 0 < len(sentence) <= self._parser.max_length:
             self.failure = f"it has {len(sentence)} words; max_length is {self._parser.max_length}"
             return Forest(form.search.rules.label)
-        emissions = _emissions(form, sentence)
+        emissions = tagged_emissions(form, sentence)
         forest = form.search.forest(sentence, emissions, self._parser.threshold(form))
         if not forest.root and not (known := emissions.fine.any(1)).all():
             self.failure = f"the grammar lacks {sentence.words[known.argmin()]!r}"
@@ -99,7 +99,7 @@ class _CkyParse(ForestParse):
         return self._form.guess_tags(self.sentence.words)
 
 
-def _emissions(form: Form, sentence: Sentence) -> Emissions:
+def tagged_emissions(form: Form, sentence: Sentence) -> Emissions:
     """The words' weights, under their given tags only. A tag that the grammar lacks is no help."""
     emissions, search = form.emissions(sentence.words), form.search
     if not any(sentence.tags):

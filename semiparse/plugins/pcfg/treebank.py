@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semiparse.core.chart.rules import Floats, floats, ints
+from semiparse.core.chart.rules import Floats, Ints, floats, ints
 from semiparse.core.chart.search import Emissions, Search
 from semiparse.core.parse import lazy
 from semiparse.plugins.pcfg.counts import ROOT, Counts
@@ -55,6 +55,11 @@ class Treebank(Form):
         # Always smoothed, so that it allows whatever the fine grammar does.
         coarse = Markov(self.counts, 0, siblings, self._smoothing or 1.0, self._rare, only)
         return Search(self._markov.rules, coarse.rules, self._markov.projection(coarse))
+
+    @property
+    def parents(self) -> Ints:
+        """See `Markov.parents`."""
+        return self._markov.parents
 
     def emissions(self, words: Sequence[str]) -> Emissions:
         return self._lexicon.emissions(words)

@@ -1,0 +1,94 @@
+"""The ``collins`` Grammar: Models 1 and 2 of Collins (2003)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+
+from semiparse.core.chart.rules import ints, offsets
+from semiparse.core.heads import HeadRules
+from semiparse.core.options import option
+from semiparse.plugins.lexicalised.automaton import Automaton
+from semiparse.plugins.lexicalised.collins_steps import CollinsSteps
+from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.lexicalised.grammar import Lexicalised
+from semiparse.plugins.lexicalised.inventory import BASE, CLOSE, PHRASE, Derived, Inventory, Numbers, codes_of
+
+_MOST_ARGUMENTS = 4
+"""On one side of a head; any further ones count as adjuncts."""
+
+
+@attrs.frozen(eq=False)
+class Collins(Lexicalised):
+    """A head-driven generative parser: the head child, then modifiers outward to STOP."""
+
+    model: Literal[1, 2] = option(2, "Model 2 adds arguments and subcategorisation frames.")
+
+    def new_inventory(self, heads: HeadRules) -> Inventory:
+        return CollinsInventory(heads, self.model == 2)
+
+
+class CollinsInventory(Inventory):
+    """Labels, frames (sorted labels of arguments), and where each frame was seen."""
+
+    def __init__(self, heads: HeadRules, with_frames: bool) -> None:
+        super().__init__(heads)
+        self._with_frames = with_frames
+        self.frames = Numbers([()])
+        self._offered: set[tuple[int, ...]] = set()
+
+    def dump(self) -> dict[str, Any]:
+        return super().dump() | {"frames": list(self.frames), "offered": sorted(self._offered)}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        super().restore(data)
+        self.frames = Numbers(map(tuple, data["frames"]))
+        self._offered = set(map(tuple, data["offered"]))
+
+    def phrase(self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]) -> Derived:
+        label = self.labels[PHRASE + name]
+        special = name == self.heads.base_phrase
+        if special and all(child.label != label and not child.own for child in children):
+            label = self.labels[BASE + name]
+        children = [
+            self._wrapped(child) if child.own and not (special and number == head) else child
+            for number, child in enumerate(children)
+        ]
+        frames, choices = [0, 0], [0] * len(children)
+        if self._with_frames and any(arguments):
+            for side, outward in enumerate([range(head - 1, -1, -1), range(head + 1, len(children))]):
+                taken = [number for number in outward if arguments[number]][:_MOST_ARGUMENTS]
+                for number in taken:
+                    choices[number] = 1
+                if taken:
+                    frames[side] = self._frame(tuple(sorted(children[n].label for n in taken)))
+                    self._offered.add((label, children[head].label, side, frames[side]))
+        steps, depth = self._steps(label, children, head, choices, frames)
+        steps += CLOSE, 0, 0
+        return Derived(label, steps, depth, label != self.labels[PHRASE + name])
+
+    def _wrapped(self, base: Derived) -> Derived:
+        """A base phrase under the full one that the treebank leaves out."""
+        return self.phrase(str(self.heads.base_phrase), [base], 0, [False])
+
+    def _frame(self, frame: tuple[int, ...]) -> int:
+        if frame not in self.frames:
+            for number in range(len(frame)):
+                self._frame(frame[:number] + frame[number + 1 :])
+        return self.frames[frame]
+
+    def automaton(self, events: Events, smoothing: float) -> Automaton:
+        names, size = list(self.labels), len(self.labels)
+        without = np.full((len(self.frames), size), -1, np.int32)
+        for frame, number in self.frames.items():
+            for place, label in enumerate(frame):
+                without[number, label] = self.frames.get(frame[:place] + frame[place + 1 :], -1)
+        codes = codes_of(" ".join(sorted(names[label] for label in frame)) for frame in self.frames)
+        offered = ints(sorted(self._offered)).reshape(-1, 4)
+        first = offsets(offered[:, :3] @ [2 * size, 2, 1], 2 * size * size)
+        base, full = (self.labels.get(f"{kind}{self.heads.base_phrase}", -1) for kind in (BASE, PHRASE))
+        common = self._common(events, smoothing)
+        return CollinsSteps(common, codes, without, first, ints(offered[:, 3]), base, full)

@@ -1,0 +1,106 @@
+"""What the head-driven grammars share: a tagger, a coarse PCFG, head rules and counts."""
+
+from __future__ import annotations
+
+import functools
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import attrs
+import numpy as np
+
+from semiparse.core.data import ConstituencyTree, Formalism, Tree
+from semiparse.core.errors import SetupError
+from semiparse.core.estimation import Counting
+from semiparse.core.heads import HeadRules, heads_for
+from semiparse.core.options import learned, option
+from semiparse.core.tagging import Tagger
+from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.lexicalised.inventory import Inventory, code_of
+from semiparse.plugins.pcfg.grammar import Pcfg
+from semiparse.plugins.pcfg.words import normal_form
+
+if TYPE_CHECKING:
+    from semiparse.core.interfaces import Arrays
+
+_COARSE = Pcfg(vertical=3, horizontal=2, smoothing=8, rare=30)
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _word_code(word: str) -> int:
+    return code_of(normal_form(word))
+
+
+def word_codes(words: Sequence[str]) -> Any:
+    """The hashes under which words are counted."""
+    return np.array(list(map(_word_code, words)), np.uint64)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Parameters:
+    """All that a head-driven grammar has learned."""
+
+    coarse: Pcfg
+    tagger: Tagger
+    inventory: Inventory
+    events: Events
+
+
+@attrs.frozen(eq=False)
+class Lexicalised(Counting):
+    """A subclass says how trees are derived."""
+
+    formalism: ClassVar[Formalism] = "constituency"
+    default_parser: ClassVar[str] = "head-driven"
+    default_learner: ClassVar[str] = "counts"
+
+    heads: str = option("auto", "Head rules: auto, learn, penn or a file.")
+    smoothing: float = option(5.0, "Strength of back-off.", least=0.01, most=1000)
+    parameters: Parameters | None = learned()
+
+    @abstractmethod
+    def new_inventory(self, heads: HeadRules) -> Inventory:
+        """An inventory that has seen nothing."""
+
+    @property
+    def trained(self) -> Parameters:
+        """The parameters."""
+        if self.parameters is None:
+            raise SetupError("this grammar has not been trained")
+        return self.parameters
+
+    def add(self, trees: Iterable[Tree]) -> Self:
+        listed = cast(list[ConstituencyTree], list(trees))
+        if not listed:
+            return self
+        old = self.parameters
+        coarse = (old.coarse if old else _COARSE).add(listed)  # first, as it checks the trees
+        inventory = old.inventory.copy() if old else self.new_inventory(heads_for(self.heads, listed))
+        events = old.events.copy() if old else Events()
+        programs = [inventory.derive(tree) for tree in listed]
+        automaton = inventory.automaton(events, self.smoothing)
+        for tree, program in zip(listed, programs, strict=True):
+            automaton.count(program, word_codes(tree.words), tree.weight)
+        tagger = (old.tagger if old else Tagger()).add(listed)
+        return attrs.evolve(self, parameters=Parameters(coarse, tagger, inventory, events))
+
+    def dump(self) -> tuple[dict[str, Any], Arrays]:
+        own = self.trained
+        data = {"heads": own.inventory.heads.to_json(), "inventory": own.inventory.dump()}
+        arrays = dict(zip(("keys", "counts"), own.events.arrays(), strict=True))
+        for name, part in (("coarse", own.coarse), ("tagger", own.tagger)):
+            data[name], more = part.dump()
+            arrays |= {f"{name}/{key}": array for key, array in more.items()}
+        return data, arrays
+
+    def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
+        def part(name: str) -> tuple[Any, Arrays]:
+            prefix = f"{name}/"
+            return data[name], {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+
+        inventory = self.new_inventory(HeadRules.from_json(data["heads"]))
+        inventory.restore(data["inventory"])
+        events = Events(arrays["keys"], arrays["counts"])
+        parameters = Parameters(_COARSE.restore(*part("coarse")), Tagger.restore(*part("tagger")), inventory, events)
+        return attrs.evolve(self, parameters=parameters)

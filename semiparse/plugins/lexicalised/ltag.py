@@ -1,0 +1,130 @@
+"""The ``ltag`` Grammar: elementary trees extracted from a treebank, after Chiang (2000)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import attrs
+import numpy as np
+
+from semiparse.core.chart.rules import ints, offsets
+from semiparse.core.heads import HeadRules
+from semiparse.plugins.lexicalised.automaton import Automaton
+from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.lexicalised.grammar import Lexicalised
+from semiparse.plugins.lexicalised.inventory import CLOSE, LEAF, PHRASE, Derived, Inventory, codes_of
+from semiparse.plugins.lexicalised.ltag_steps import LtagSteps, Operation
+
+_ADJUNCTION = int(Operation.ADJUNCTION)
+_MOST_SLOTS = 100
+
+
+@attrs.frozen(eq=False)
+class Ltag(Lexicalised):
+    """A lexicalised tree-adjoining grammar: substitution, sister adjunction and adjunction."""
+
+    default_parser: ClassVar[str] = "head-driven"
+
+    def new_inventory(self, heads: HeadRules) -> Inventory:
+        return LtagInventory(heads)
+
+
+class Level(NamedTuple):
+    """A node on a spine, with the labels of its substitution slots, outward from the head."""
+
+    label: int
+    left: tuple[int, ...] = ()
+    right: tuple[int, ...] = ()
+    foot: bool = False
+    """Whether its last child is a foot, which makes it the root of an auxiliary tree."""
+
+
+Template = tuple[Level, ...]
+"""An elementary tree without its word: the spine, from the tag upward."""
+
+
+class LtagInventory(Inventory):
+    """Labels and templates. The nodes of all templates are numbered in one run."""
+
+    def __init__(self, heads: HeadRules) -> None:
+        super().__init__(heads)
+        self.templates: dict[Template, int] = {}
+        """The number of each template's first node."""
+        self._nodes = 0
+        self._anchored: dict[int, int] = {}
+
+    def dump(self) -> dict[str, Any]:
+        return super().dump() | {"templates": list(self.templates)}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        super().restore(data)
+        self.templates, self._nodes, self._anchored = {}, 0, {}
+        for levels in data["templates"]:
+            self._number(tuple(Level(x, tuple(left), tuple(right), foot) for x, left, right, foot in levels))
+
+    def _number(self, template: Template) -> int:
+        if template not in self.templates:
+            self.templates[template] = self._nodes
+            self._nodes += len(template)
+        return self.templates[template]
+
+    def word(self, tag: int, position: int) -> Derived:
+        return Derived(tag, [LEAF, tag, 0], 0, (position, (Level(tag),)))
+
+    def _end_spine(self, position: int, spine: Template) -> None:
+        self._anchored[position] = self._number(spine)
+
+    def phrase(self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]) -> Derived:
+        label, last = self.labels[PHRASE + name], len(children) - 1
+        choices = [int(argument and abs(n - head) <= _MOST_SLOTS) for n, argument in enumerate(arguments)]
+        # A last argument with its parent's label is the node that this tree adjoins to.
+        foot = last > head and arguments[last] and children[last].label == label
+        if foot:
+            choices[last] = _ADJUNCTION
+        left = tuple(children[n].label for n in range(head - 1, -1, -1) if choices[n] == 1)
+        right = tuple(children[n].label for n in range(head + 1, last + 1) if choices[n] == 1)
+        position, spine = children[head].own
+        spines = [child.own for child in children]
+        spines[head] = position, (*spine, Level(label, left, right, foot))
+        own = spines.pop(last if foot else head)
+        for ended in spines:
+            self._end_spine(*ended)
+        steps, depth = self._steps(label, children, head, choices)
+        if not foot:
+            steps += CLOSE, 0, 0
+        return Derived(label, steps, depth, own)
+
+    def finish(self, whole: Derived) -> list[int]:
+        self._end_spine(*whole.own)
+        steps = super().finish(whole)
+        leaves = (at for at in range(0, len(steps), 3) if steps[at] == LEAF)
+        for position, at in enumerate(leaves):
+            steps[at + 2] = self._anchored[position]
+        return steps
+
+    def notation(self, template: Template, word: str = "◇") -> str:
+        """An elementary tree in brackets, with ↓ on its slots and * on its foot."""
+        names = [label[1:] or "TOP" for label in self.labels]
+        text = word
+        for label, left, right, foot in template:
+            before = [f"{names[slot]}↓" for slot in reversed(left)]
+            after = [f"{names[slot]}↓" for slot in right] + [f"{names[label]}*"] * foot
+            text = f"({' '.join([names[label], *before, text, *after])})"
+        return text
+
+    def automaton(self, events: Events, smoothing: float) -> Automaton:
+        names = list(self.labels)
+        nodes, shapes, slots = [], [], [0]
+        for template, anchor in self.templates.items():
+            shape = repr([(names[x], [names[s] for s in (*left, *right)], len(left), foot) for x, left, right, foot in template[1:]])
+            for height, (label, left, right, foot) in enumerate(template):
+                at = len(slots)
+                nodes.append((label, anchor, height == len(template) - 1, foot, at, at + len(left), at + len(left) + len(right)))
+                slots += *left, *right
+                shapes.append(f"{height}{shape}")
+        table, anchors = ints(nodes), ints(list(self.templates.values()))
+        tags = table[anchors, 0]
+        by_tag = anchors[np.argsort(tags, kind="stable")]
+        common = self._common(events, smoothing)
+        return LtagSteps(common, table, codes_of(shapes), ints(slots), offsets(tags, len(names)), by_tag)

@@ -1,0 +1,80 @@
+"""The parser of the head-driven grammars."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+import attrs
+
+from semiparse.core.chart.forest import Forest
+from semiparse.core.chart.kbest import derivations
+from semiparse.core.chart.parses import ForestParse
+from semiparse.core.data import Sentence, Tree
+from semiparse.core.interfaces import Grammar, Parser
+from semiparse.core.options import option
+from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.plugins.lexicalised.grammar import Lexicalised
+from semiparse.plugins.lexicalised.search import Search
+
+
+@attrs.frozen
+class HeadDriven(Parser):
+    """Chart parsing for collins, within the phrases that a PCFG finds likely."""
+
+    grammars: ClassVar[tuple[type[Grammar], ...]] = (Lexicalised,)
+    offers: ClassVar[frozenset[str]] = QUESTIONS | {"constraints"}
+
+    prune: float = option(1e-3, "Drop phrases with a lower PCFG posterior.", least=0, most=1)
+    beam: float = option(1e-4, "Drop items so much less likely than a rival.", least=0, most=1)
+    tagger: float = option(0.5, "The power of the tagger's vote; 0 is generative.", least=0, most=9)
+    decode: Literal["min-risk", "viterbi"] = option("min-risk", "How the tree is chosen.")
+    risk: float = option(0.4, "The marginal that a bracket needs in min-risk.", least=0, most=1)
+    max_length: int = option(1200, "Longer sentences get a fallback tree.", least=1, most=5000)
+
+    def parse(self, grammar: Lexicalised, sentences: Sequence[Sentence]) -> list[Parse]:
+        return [HeadDrivenParse(sentence, grammar, self) for sentence in sentences]
+
+
+_SEARCHES: weakref.WeakKeyDictionary[Lexicalised, Search] = weakref.WeakKeyDictionary()
+
+
+def search_of(grammar: Lexicalised) -> Search:
+    """A grammar's tables, made when it first parses."""
+    if grammar not in _SEARCHES:
+        _SEARCHES[grammar] = Search(grammar.trained, grammar.smoothing)
+    return _SEARCHES[grammar]
+
+
+class HeadDrivenParse(ForestParse):
+    """Its answers are over derivations, which also say which children are arguments."""
+
+    is_coarse = False
+    """Whether the model had no tree even after widening, so that the PCFG's forest answers."""
+
+    def __init__(self, sentence: Sentence, grammar: Lexicalised, parser: HeadDriven) -> None:
+        self._search, self._parser, self.grammar = search_of(grammar), parser, grammar
+        risk = parser.risk if parser.decode == "min-risk" else None
+        super().__init__(sentence, self._search.rules, type(grammar).__name__.lower(), risk)
+
+    def build(self) -> Forest:
+        sentence, parser = self.sentence, self._parser
+        if not 0 < len(sentence) <= parser.max_length:
+            self.failure = f"it has {len(sentence)} words; max_length is {parser.max_length}"
+            return Forest(self._search.rules.label)
+        forest, self.is_coarse = self._search.forest(sentence, parser.prune, parser.beam, parser.tagger)
+        return forest
+
+    def guess_tags(self) -> Sequence[str]:
+        return self.grammar.trained.tagger.tag(self.sentence.words)
+
+    def k_best(self, k: int) -> list[tuple[Tree, float]]:
+        """Different trees, each with the weight of its best derivation."""
+        found: dict[tuple[tuple[int, int, int], ...], float] = {}
+        for parts, log_weight in itertools.islice(derivations(self.forest), 100 * k):
+            found.setdefault(tuple(parts), log_weight)
+            if len(found) == k:
+                break
+        return [(self._tree(list(parts)), log_weight) for parts, log_weight in found.items()]

@@ -1,0 +1,93 @@
+"""From a sentence to its lexicalised forest: tag, parse coarsely, then parse what is left."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from semiparse.core.chart.constraints import constraints_of
+from semiparse.core.chart.forest import Forest
+from semiparse.core.chart.rules import NONE, Floats, Ints, ints
+from semiparse.core.chart.search import Emissions
+from semiparse.core.data import Sentence
+from semiparse.plugins.lexicalised.chart import Tables, forest_of
+from semiparse.plugins.lexicalised.grammar import Parameters, word_codes
+from semiparse.plugins.lexicalised.inventory import BASE, PHRASE, TAG
+from semiparse.plugins.pcfg.parser import tagged_emissions
+from semiparse.plugins.pcfg.treebank import Treebank
+
+_WIDENINGS = (1, 1e-2)
+_PHRASES = 1.0
+"""The posterior that a phrase needs under a given parent, as a share of ``prune``."""
+
+
+class Found(NamedTuple):
+    """A forest, and whether it is only the coarse grammar's."""
+
+    forest: Forest
+    is_coarse: bool
+
+
+class Search:
+    """The tables that join a grammar's labels to those of its tagger and its coarse PCFG."""
+
+    def __init__(self, parameters: Parameters, smoothing: float) -> None:
+        self.coarse = cast(Treebank, parameters.coarse.trained)
+        self.rules = rules = self.coarse.search.rules
+        self._tagger, inventory = parameters.tagger, parameters.inventory
+        self.automaton = inventory.automaton(parameters.events, smoothing)
+
+        size = len(rules.names)
+        number = {(TAG if n < rules.tags else PHRASE) + str(name): n for n, name in enumerate(rules.names)}
+        labels = list(inventory.labels)
+        self._shown = ints([number.get((TAG if x[0] == TAG else PHRASE) + x[1:], size) for x in labels])
+        phrases = [n for n, label in enumerate(labels) if label[0] != TAG]
+        order = np.zeros((2, len(labels), len(labels)), np.int32)
+        for parent in phrases:
+            rank, from_right = ints([inventory.heads.rank(labels[parent][1:], x[1:]) for x in labels]).T
+            order[:, parent] = 2 * rank + from_right, 2 * rank + 1 - from_right
+        tags = ints([n for n, label in enumerate(labels) if label[0] == TAG])
+        is_base = ints([label[0] == BASE for label in labels])
+        self._tables = Tables(self.automaton, self._shown, order, ints(phrases), tags, is_base, size, inventory.depth)
+        self._tag_of_label = np.minimum(self._shown, rules.tags - 1)
+        column = {tag: n for n, tag in enumerate(self._tagger.tags)}
+        self._column = ints([column.get(str(name), 0) for name in rules.names[: rules.tags]])
+        self._with_parent = ints(np.where(rules.label == NONE, NONE, rules.label * (size + 2) + self.coarse.parents + 1))
+
+    def probability(self, sentence: Sentence) -> Floats:
+        """P(word | tag) for each word and label, under the given tags only."""
+        return tagged_emissions(self.coarse, sentence).coarse.take(self._tag_of_label, axis=1)
+
+    def forest(self, sentence: Sentence, prune: float, beam: float, tagger: float) -> Found:
+        """The derivations that keep to the sentence's tags and brackets. See `HeadDriven`."""
+        emissions = tagged_emissions(self.coarse, sentence)
+        probability = emissions.coarse.take(self._tag_of_label, axis=1)
+        if tagger:
+            vote = (self._tagger.marginals(sentence.words).take(self._column, axis=1) + FLOOR) ** tagger
+            by_symbol = vote.take(self.rules.label[: self.rules.lexical], axis=1)
+            emissions = Emissions(emissions.fine * by_symbol, emissions.coarse * vote)
+        leaves = emissions.coarse.take(self._tag_of_label, axis=1)
+        words = self._tables, word_codes(sentence.words), probability, leaves
+        known = constraints_of(sentence, self.rules)
+        if not prune:
+            return Found(forest_of(*words, None, known, beam), False)
+        for widening in _WIDENINGS:
+            coarse = self.coarse.search.forest(sentence, emissions, prune * widening)
+            if not coarse.root:
+                break
+            allowed = self._allowed(coarse, len(sentence), prune * widening * _PHRASES)
+            if (forest := forest_of(*words, allowed, known, beam * widening)).root:
+                return Found(forest, False)
+        return Found(coarse, True)
+
+    def _allowed(self, coarse: Forest, n: int, threshold: float) -> Ints:
+        """Rows of start, end, label and parent."""
+        size = len(self.rules.names)
+        parts, values = coarse.marginals(self._with_parent)
+        parts = parts[values[:, 0] >= threshold]
+        label, parent = np.divmod(parts[:, 2], size + 2)
+        return ints(np.vstack([np.column_stack([parts[:, :2], label, parent - 1]), [0, n, size, NONE]]))
+
+
+FLOOR = 1e-6
