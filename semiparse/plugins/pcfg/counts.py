@@ -14,8 +14,8 @@ import numpy as np
 from semiparse.core.chart.rules import ints
 from semiparse.core.data import FALLBACK, ConstituencyTree
 from semiparse.core.errors import InputError
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.tables import Table
-from semiparse.plugins.pcfg.words import normal_form
 
 Labels = tuple[int, ...]
 

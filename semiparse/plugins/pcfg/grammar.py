@@ -14,13 +14,13 @@ from semiparse.core.estimation import Counting, Expecting
 from semiparse.core.files import StrPath
 from semiparse.core.options import learned, option
 from semiparse.core.parallel import batches
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.counts import Counts, count
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.listed import Listed
 from semiparse.plugins.pcfg.notation import read_productions, write_productions
 from semiparse.plugins.pcfg.productions import Productions
 from semiparse.plugins.pcfg.treebank import Treebank
-from semiparse.plugins.pcfg.words import normal_form
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays

@@ -10,10 +10,11 @@ import numpy as np
 
 from semiparse.core.chart.rules import Ints, offsets
 from semiparse.core.chart.search import Emissions
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.counts import OTHER, Counts
 from semiparse.plugins.pcfg.emitter import Emitter
 from semiparse.plugins.pcfg.tables import Table
-from semiparse.plugins.pcfg.words import Guesser, normal_form
+from semiparse.plugins.pcfg.words import Guesser
 
 _RARE = 10
 """Words seen at most so often show what unseen words are like."""

@@ -11,10 +11,10 @@ import numpy as np
 from semiparse.core.chart.rules import NONE, Floats, Rules, floats, ints, offsets
 from semiparse.core.chart.search import Emissions, Search
 from semiparse.core.errors import SemiparseError
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.normalise import Rule, Symbol, normalise
 from semiparse.plugins.pcfg.productions import UNKNOWN, Productions
-from semiparse.plugins.pcfg.words import normal_form
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays

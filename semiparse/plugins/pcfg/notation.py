@@ -10,8 +10,8 @@ import numpy as np
 
 from semiparse.core.errors import InputError, Place, SemiparseError, located, log
 from semiparse.core.files import StrPath, display_name, read_lines, write_text
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.productions import Production, Productions, Word
-from semiparse.plugins.pcfg.words import normal_form
 
 _TOLERANCE = 0.01
 _NAME = r"""(?:(?!->)[^\s'"‘“\[\]|→])+"""

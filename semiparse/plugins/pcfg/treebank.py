@@ -10,13 +10,13 @@ import numpy as np
 from semiparse.core.chart.rules import Floats, floats, ints
 from semiparse.core.chart.search import Emissions, Search
 from semiparse.core.parse import lazy
+from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.counts import ROOT, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon
 from semiparse.plugins.pcfg.markov import Markov
 from semiparse.plugins.pcfg.siblings import telling_siblings
 from semiparse.plugins.pcfg.tables import Table
-from semiparse.plugins.pcfg.words import normal_form
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays

@@ -4,33 +4,14 @@ from __future__ import annotations
 
 import bisect
 import functools
-import unicodedata
 
 import numpy as np
 
 from semiparse.core.chart.rules import Floats, Ints
-from semiparse.core.formats.brackets import unescape
+from semiparse.core.spelling import CLASSES
 
 _LONGEST_SUFFIX = 5
 _SUFFIX_SMOOTHING = 2.0
-
-
-def normal_form(word: str) -> str:
-    """One spelling for words that differ only in Unicode composition or in Penn's escapes."""
-    return unescape(unicodedata.normalize("NFC", word))
-
-
-class _Classes(dict[int, str]):
-    """Capital, other letter, digit, dash or anything else, for each character."""
-
-    def __missing__(self, code: int) -> str:
-        category = unicodedata.category(chr(code))
-        special = {"Lu": "A", "Lt": "A", "Pd": "-"}.get(category)
-        self[code] = special or {"L": "a", "M": "a", "N": "0"}.get(category[0], ".")
-        return self[code]
-
-
-_CLASSES = _Classes()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -41,7 +22,7 @@ def _shape(classes: str) -> str:
 
 def _signature(word: str) -> str:
     """Clues, the most general first: the first character's class, the others', then the ending."""
-    classes = "aa" if word.islower() and word.isalpha() else word[:30].translate(_CLASSES)
+    classes = "aa" if word.islower() and word.isalpha() else word[:30].translate(CLASSES)
     return _shape(classes) + word[: -_LONGEST_SUFFIX - 1 : -1].lower()
 
 

@@ -1,0 +1,108 @@
+"""The tagger: its tags, its weights, and how it is trained."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semiparse.core.chart.rules import Floats, ints
+from semiparse.core.data import Sentence
+from semiparse.core.errors import InputError, SetupError
+from semiparse.core.tagging import crf
+from semiparse.core.tagging.features import LEXICAL, TEMPLATES, clues_of
+
+if TYPE_CHECKING:
+    from semiparse.core.interfaces import Arrays
+
+_TABLE = 1 << 21
+_MOST_TAGS = 4096
+_BEAM = 1e-4
+"""Under ``1 / _MOST_TAGS``, so that some tag is always within it."""
+_RATE, _DROPOUT, _WORD_DROPOUT, _LEAST_GRADIENT = 0.15, 0.2, 0.1, 0.01
+_SHARPNESS = 0.9
+_FEWEST_PASSES, _MOST_PASSES, _WORDS_TO_VISIT = 3, 10, 700_000
+
+
+class Tagger:
+    """A conditional random field over tags. It never changes, and threads may share it."""
+
+    def __init__(
+        self,
+        tags: Iterable[str] = (),
+        weights: NDArray[np.int16] | None = None,
+        squares: NDArray[np.uint8] | None = None,
+    ) -> None:
+        """With no arguments, it is untrained. The arrays hold the table, then the tag pairs."""
+        self.tags: tuple[str, ...] = tuple(tags)
+        """In the order in which they were first seen, which is that of `marginals`' columns."""
+        size = len(self.tags)
+        self._weights = np.zeros(_TABLE, np.int16) if weights is None else weights
+        self._squares = np.zeros(_TABLE, np.uint8) if squares is None else squares
+        for array, kind in (self._weights, np.int16), (self._squares, np.uint8):
+            if array.shape != (_TABLE + size * size,) or array.dtype != kind:
+                raise ValueError("the tagger's weights do not fit its tags")
+        self._table, pairs = np.split(self._weights, [_TABLE])
+        self._steps = crf.steps_of(pairs.reshape(size, size) * (_SHARPNESS / crf.SCALE))
+
+    def add(self, sentences: Iterable[Sentence]) -> Tagger:
+        """The tagger that has learned from these too. Words with no tag serve as context."""
+        examples = [s for s in sentences if s.weight > 0 and any(s.tags)]
+        if not examples:
+            return self
+        number = {tag: n for n, tag in enumerate(self.tags)}
+        gold = [number.setdefault(t, len(number)) if t else -1 for s in examples for t in s.tags]
+        if len(number) > _MOST_TAGS:
+            raise InputError(f"there are {len(number)} tags, and the tagger takes {_MOST_TAGS}")
+        descent = crf.Descent(
+            self._widened(self._weights, len(number)),
+            self._widened(self._squares, len(number)),
+            len(number),
+            _MOST_TAGS,
+            rate=_RATE,
+            dropout=_DROPOUT,
+            word_dropout=_WORD_DROPOUT,
+            lexical=LEXICAL,
+            beam=_BEAM,
+            least=_LEAST_GRADIENT,
+        )
+        passes = min(max(_WORDS_TO_VISIT // len(gold), _FEWEST_PASSES), _MOST_PASSES)
+        rng = np.random.default_rng(0)
+        descent.run(
+            clues_of(word for example in examples for word in example.words),
+            TEMPLATES,
+            np.array(gold, np.int32),
+            ints(np.cumsum([0, *map(len, examples)])),
+            np.array([example.weight for example in examples], np.float32),
+            ints(np.concatenate([rng.permutation(len(examples)) for _ in range(passes)])),
+        )
+        return Tagger(number, *descent.rounded())
+
+    def _widened(self, array: NDArray[Any], tags: int) -> NDArray[Any]:
+        old = len(self.tags)
+        pairs = np.zeros((tags, tags), array.dtype)
+        pairs[:old, :old] = array[_TABLE:].reshape(old, old)
+        return np.concatenate([array[:_TABLE], pairs.ravel()])
+
+    def marginals(self, words: Sequence[str]) -> Floats:
+        """P(tag | all the words): a row for each word, a column for each of `tags`."""
+        if not self.tags:
+            raise SetupError("this tagger has seen no tagged words")
+        return crf.marginals(
+            clues_of(words), TEMPLATES, self._table, _MOST_TAGS, self._steps, _SHARPNESS, _BEAM
+        )
+
+    def tag(self, words: Sequence[str]) -> tuple[str, ...]:
+        """The likeliest tag of each word."""
+        return tuple([self.tags[best] for best in self.marginals(words).argmax(1).tolist()])
+
+    def dump(self) -> tuple[dict[str, Any], Arrays]:
+        """What it has learned, as JSON and arrays."""
+        return {"tags": list(self.tags)}, {"weights": self._weights, "squares": self._squares}
+
+    @staticmethod
+    def restore(data: dict[str, Any], arrays: Arrays) -> Tagger:
+        """The tagger that `dump` described."""
+        return Tagger(data["tags"], arrays["weights"], arrays["squares"])
