@@ -23,11 +23,7 @@ class Descent:
         squares: NDArray[np.uint8],
         tags: int,
         room: int,
-        *,
         rate: float,
-        dropout: float,
-        word_dropout: float,
-        lexical: int,
         beam: float,
         least: float,
     ) -> None: ...

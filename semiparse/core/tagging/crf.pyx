@@ -3,7 +3,7 @@
 A feature's weights, one for each tag, start at its hash in one flat table, where rows may overlap.
 """
 
-from libc.math cimport exp2f, expf, fabsf, log2f, sqrtf
+from libc.math cimport exp2f, expf, fabsf, log2f, lrintf, sqrtf
 from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -26,6 +26,7 @@ SCALE = 256  # a stored weight is this many times the real one
 
 cdef float UNIT = 1.0 / SCALE
 cdef float FLOOR = 0.1  # AdaGrad's first sum of squares; a stored one is 8 * log2(sum / FLOOR)
+cdef float LARGEST = 16  # stored weight
 cdef float LOWEST = -25  # no tag's score counts as further below the best
 
 ctypedef fused Weight:
@@ -71,20 +72,19 @@ cdef void find_rows(const Text* text, int* rows) noexcept nogil:
 cdef void emit(
     const Text* text, const Weight* table, const int* rows, float scale, float* emission
 ) noexcept nogil:
-    """Each tag's weight at each word, as a share of the best. A negative row is left out."""
+    """Each tag's weight at each word, as a share of the best."""
     cdef int word, f, t, tags = text.tags
     cdef const Weight* row
     cdef float best, lowest = expf(LOWEST)
     memset(emission, 0, text.words * tags * sizeof(float))
     for word in range(text.words):
         for f in range(text.features):
-            if word + 1 < text.words and rows[text.features + f] >= 0:
+            if word + 1 < text.words:
                 for t in range(0, tags + 15, 16):
                     prefetch(table + rows[text.features + f] + t)
-            if rows[f] >= 0:
-                row = table + rows[f]
-                for t in range(tags):
-                    emission[t] += row[t]
+            row = table + rows[f]
+            for t in range(tags):
+                emission[t] += row[t]
         best = emission[0]
         for t in range(tags):
             best = max(best, emission[t])
@@ -141,7 +141,8 @@ cdef void infer(
         at = word * tags
         if word + 1 < words:
             carry(
-                ratio + at + tags, posterior + at + tags, step + tags * tags, tags, beam, chain.spare
+                ratio + at + tags, posterior + at + tags, step + tags * tags, tags, beam,
+                chain.spare,
             )
         for t in range(tags):
             posterior[at + t] = forward[at + t] * (chain.spare[t] if word + 1 < words else 1)
@@ -151,7 +152,8 @@ cdef void infer(
 
 
 cdef void count_pairs(
-    int words, int tags, const float* step, float beam, const Chain* chain, float weight, float* pairs
+    int words, int tags, const float* step, float beam, const Chain* chain, float weight,
+    float* pairs,
 ) noexcept nogil:
     cdef int word, s, t
     cdef float mass
@@ -227,16 +229,13 @@ cdef class Descent:
     cdef float[::1] weights, squares, pairs
     cdef float[:, :, ::1] step
     cdef int tags, room, size
-    cdef float rate, dropout, word_dropout, beam, least
-    cdef int lexical
-    cdef uint64_t draws
+    cdef float rate, beam, least
 
     def __init__(
-        self, const int16_t[::1] weights, const uint8_t[::1] squares, int tags, int room, *,
-        float rate, float dropout, float word_dropout, int lexical, float beam, float least,
+        self, const int16_t[::1] weights, const uint8_t[::1] squares, int tags, int room,
+        float rate, float beam, float least,
     ):
-        """The first ``lexical`` features name the word, and are dropped together. A gradient under
-        ``least`` is ignored."""
+        """A gradient under ``least`` is ignored."""
         cdef Py_ssize_t i
         cdef float[256] sums
         if weights.shape[0] != squares.shape[0] or weights.shape[0] <= tags * tags:
@@ -250,8 +249,7 @@ cdef class Descent:
         self.tags, self.room, self.size = tags, room, weights.shape[0] - tags * tags
         self.pairs = np.zeros(tags * tags, np.float32)
         self.step = steps_of(np.reshape(self.weights[self.size :], (tags, tags)))
-        self.rate, self.dropout, self.word_dropout = rate, dropout, word_dropout
-        self.lexical, self.beam, self.least = lexical, beam, least
+        self.rate, self.beam, self.least = rate, beam, least
 
     def rounded(self):
         """The weights and their sums of squares, as they are stored."""
@@ -262,7 +260,7 @@ cdef class Descent:
         with nogil:
             for i in range(weights.shape[0]):
                 if self.squares[i] > FLOOR:
-                    weights[i] = <int> (min(max(self.weights[i] / UNIT, -4096), 4096) + 4096.5) - 4096
+                    weights[i] = lrintf(min(max(self.weights[i], -LARGEST), LARGEST) / UNIT)
                     squares[i] = <int> min(8 * log2f(self.squares[i] / FLOOR) + 0.99, 255)
         return arrays
 
@@ -282,52 +280,40 @@ cdef class Descent:
                 self.learn(&text, &gold[first], weight[order[i]], memory)
             free(memory)
 
-    cdef inline float random(self) noexcept nogil:
-        self.draws += 1
-        return (mixed(self.draws) >> 40) / 16777216.0
-
-    cdef void drop(self, const Text* text, int* rows) noexcept nogil:
-        cdef int word, f
-        cdef bint unknown
-        for word in range(text.words):
-            unknown = self.random() < self.word_dropout
-            for f in range(text.features):
-                if (self.random() < self.dropout) | (unknown & (f < self.lexical)):
-                    rows[word * text.features + f] = -1
-
-    cdef void learn(self, const Text* text, const int* gold, float weight, float* memory) noexcept nogil:
+    cdef void learn(
+        self, const Text* text, const int* gold, float weight, float* memory
+    ) noexcept nogil:
         """The gradient is the expected counts given the known tags, less those given none."""
         cdef int tags = self.tags, words = text.words, cells = words * tags, word, f, s, t, at
         cdef float* emission = memory
-        cdef Chain free_ = chain_in(memory + cells, cells), known = chain_in(memory + 4 * cells, cells)
+        cdef Chain guessed = chain_in(memory + cells, cells)
+        cdef Chain known = chain_in(memory + 4 * cells, cells)
         cdef int* rows = <int*> (known.spare + tags)
         cdef float* step = &self.step[0, 0, 0]
         cdef float* weights = &self.weights[0]
         cdef float* squares = &self.squares[0]
         cdef float gradient
-        free_.spare = known.spare
+        guessed.spare = known.spare
         find_rows(text, rows)
-        self.drop(text, rows)
-        emit(text, weights, rows, 1 / (1 - self.dropout), emission)
-        infer(words, tags, emission, step, self.beam, &free_)
+        emit(text, weights, rows, 1, emission)
+        infer(words, tags, emission, step, self.beam, &guessed)
         for word in range(words):
             if gold[word] >= 0:
                 memset(emission + word * tags, 0, tags * sizeof(float))
                 emission[word * tags + gold[word]] = 1
         infer(words, tags, emission, step, self.beam, &known)
         count_pairs(words, tags, step, self.beam, &known, weight, &self.pairs[0])
-        count_pairs(words, tags, step, self.beam, &free_, -weight, &self.pairs[0])
+        count_pairs(words, tags, step, self.beam, &guessed, -weight, &self.pairs[0])
         for word in range(words):
             for t in range(tags):
-                gradient = known.posterior[word * tags + t] - free_.posterior[word * tags + t]
+                gradient = known.posterior[word * tags + t] - guessed.posterior[word * tags + t]
                 if fabsf(gradient) > self.least:
                     for f in range(word * text.features, (word + 1) * text.features):
-                        if rows[f] >= 0:
-                            at = rows[f] + t
-                            adagrad(weights + at, squares + at, weight * gradient, self.rate)
+                        at = rows[f] + t
+                        adagrad(weights + at, squares + at, weight * gradient, self.rate)
         for at in range(tags * tags):
             if fabsf(self.pairs[at]) > self.least:
-                s, t = at // tags, at % tags
-                adagrad(weights + self.size + at, squares + self.size + at, self.pairs[at], self.rate)
-                step[at] = step[(tags + t) * tags + s] = expf(weights[self.size + at])
+                s, t, f = at // tags, at % tags, self.size + at
+                adagrad(weights + f, squares + f, self.pairs[at], self.rate)
+                step[at] = step[(tags + t) * tags + s] = expf(weights[f])
                 self.pairs[at] = 0

@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from semiparse.core.spelling import CLASSES, normal_form
 
 _CLUES = (
-    "any", "word", "lower", "shape", "outline", "stem", "last_piece",
+    "any", "word", "lower", "shape", "outline", "stem",
     "start1", "start2", "start3", "start4", "end1", "end2", "end3", "end4", "end5",
 )  # fmt: skip
 _PACKED = struct.Struct(f"{len(_CLUES)}I")
 
 _FEATURES = """
     0:word 0:lower 0:lower,-1:lower 0:lower,1:lower
-    0:any 0:shape 0:outline 0:stem 0:last_piece
+    0:any 0:shape 0:outline 0:stem
     0:start1 0:start2 0:start3 0:start4 0:end1 0:end2 0:end3 0:end4 0:end5
-    -1:lower 1:lower -2:lower 2:lower -1:end2 1:end2 0:shape,-1:shape 0:shape,1:shape
+    -1:lower 1:lower -2:lower 2:lower 0:shape,-1:shape 0:shape,1:shape
 """
 """Each is one clue, or two together, of the words at these offsets."""
 
@@ -34,8 +34,6 @@ def _template(feature: str) -> list[int]:
 
 
 TEMPLATES = np.array([_template(feature) for feature in _FEATURES.split()], np.int32)
-LEXICAL = 4
-"""How many features, the first, name the word itself."""
 
 
 @functools.lru_cache(maxsize=1 << 15)
@@ -43,8 +41,7 @@ def _hashed(word: str) -> bytes:
     word = normal_form(word)
     lower, classes = word.lower(), word.translate(CLASSES)
     shape = "".join([kind for kind, _ in itertools.groupby(classes)])
-    last_piece = lower[max(map(lower.rfind, "- /")) + 1 :]
-    clues = ["", word, lower, shape[:5], classes[:8], lower[:6], last_piece]
+    clues = ["", word, lower, shape[:5], classes[:8], lower[:6]]
     clues += [lower[:n] for n in range(1, 5)] + [lower[-n:] for n in range(1, 6)]
     return _PACKED.pack(*[zlib.crc32(clue.encode(errors="surrogatepass"), 1) for clue in clues])
 

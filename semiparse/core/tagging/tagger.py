@@ -12,7 +12,7 @@ from semiparse.core.chart.rules import Floats, ints
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.tagging import crf
-from semiparse.core.tagging.features import LEXICAL, TEMPLATES, clues_of
+from semiparse.core.tagging.features import TEMPLATES, clues_of
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
@@ -21,9 +21,11 @@ _TABLE = 1 << 21
 _MOST_TAGS = 4096
 _BEAM = 1e-4
 """Under ``1 / _MOST_TAGS``, so that some tag is always within it."""
-_RATE, _DROPOUT, _WORD_DROPOUT, _LEAST_GRADIENT = 0.15, 0.2, 0.1, 0.01
-_SHARPNESS = 0.9
-_FEWEST_PASSES, _MOST_PASSES, _WORDS_TO_VISIT = 3, 10, 700_000
+_RATE = 0.17
+_LEAST_GRADIENT = 0.01
+_SHARPNESS = 0.95
+"""Scores are multiplied by this when tagging, as training leaves them a little too sure."""
+_FEWEST_PASSES, _MOST_PASSES, _WORDS_TO_VISIT = 3, 6, 700_000
 
 
 class Tagger:
@@ -56,18 +58,9 @@ class Tagger:
         gold = [number.setdefault(t, len(number)) if t else -1 for s in examples for t in s.tags]
         if len(number) > _MOST_TAGS:
             raise InputError(f"there are {len(number)} tags, and the tagger takes {_MOST_TAGS}")
-        descent = crf.Descent(
-            self._widened(self._weights, len(number)),
-            self._widened(self._squares, len(number)),
-            len(number),
-            _MOST_TAGS,
-            rate=_RATE,
-            dropout=_DROPOUT,
-            word_dropout=_WORD_DROPOUT,
-            lexical=LEXICAL,
-            beam=_BEAM,
-            least=_LEAST_GRADIENT,
-        )
+        size = len(number)
+        weights, squares = self._widened(self._weights, size), self._widened(self._squares, size)
+        descent = crf.Descent(weights, squares, size, _MOST_TAGS, _RATE, _BEAM, _LEAST_GRADIENT)
         passes = min(max(_WORDS_TO_VISIT // len(gold), _FEWEST_PASSES), _MOST_PASSES)
         rng = np.random.default_rng(0)
         descent.run(
