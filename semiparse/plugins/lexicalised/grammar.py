@@ -19,7 +19,7 @@ from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import Inventory, code_of
 from semiparse.plugins.pcfg.grammar import Pcfg
-from semiparse.plugins.pcfg.words import normal_form
+from semiparse.core.spelling import normal_form
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
