@@ -65,7 +65,7 @@ cdef class Builder:
     cdef const int[::1] row, wanted
     cdef const int[:, ::1] marks
     cdef bint pruned, constrained
-    cdef float beam
+    cdef float beam, leaf_beam
     cdef int n
     cdef Cell* cells
     cdef Phrase* phrases
@@ -232,6 +232,8 @@ cdef class Builder:
                 if not self.pruned or self.automaton.fits(&out, &around):
                     weight = self.automaton.step(&self.words, LEAF, &blank, &blank, 0, self.choices[i], &out)
                     self.add(out, Edge(0, 0, 0, <int> LEAF + STEPS * self.choices[i], weight * emission))
+            if self.leaf_beam > self.beam > -INFINITY:  # a tag's leaves have a beam of their own
+                self.best[3 * tag + FINISHED] += self.leaf_beam - self.beam
         return 0
 
     cdef inline int attach(self, Step step, const Cell* heads, const Cell* modifiers, int edge) except -1 nogil:
@@ -354,12 +356,14 @@ def forest_of(
     const int[:, ::1] allowed,
     constraints,
     double beam,
+    double leaf_beam,
 ):
     """The derivations of some words.
 
     ``probability`` is P(word | tag) and ``emissions`` the weight of each leaf, by word and label.
     ``allowed`` has rows of start, end, coarse label and parent, or is None to allow everything. An
-    item is dropped if it is ``beam`` times as likely as another of its label, phase and words.
+    item is dropped if it is ``beam`` times as likely as another of its label, phase and words,
+    and a leaf already at ``leaf_beam``.
     """
     cdef Builder b = Builder()
     cdef int n = codes.shape[0], labels = tables.automaton.labels
@@ -368,7 +372,7 @@ def forest_of(
     ):
         raise ValueError("the probabilities do not fit the words")
     b.tables, b.automaton, b.forest = tables, tables.automaton, Forest(tables.label)
-    b.n, b.emissions, b.beam = n, emissions, log(beam)
+    b.n, b.emissions, b.beam, b.leaf_beam = n, emissions, log(beam), log(leaf_beam)
     b.pruned, b.constrained = allowed is not None, constraints is not None
     if b.constrained:
         b.row, b.marks, b.wanted = constraints.row, constraints.marks, constraints.wanted

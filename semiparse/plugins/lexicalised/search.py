@@ -71,13 +71,13 @@ class Search:
         words = self._tables, word_codes(sentence.words), probability, leaves
         known = constraints_of(sentence, self.rules)
         if not prune:
-            return Found(forest_of(*words, None, known, beam), False)
+            return Found(forest_of(*words, None, known, beam, 0), False)
         for widening in _WIDENINGS:
             coarse = self.coarse.search.forest(sentence, emissions, prune * widening)
             if not coarse.root:
                 break
             allowed = self._allowed(coarse, len(sentence), prune * widening * _PHRASES)
-            if (forest := forest_of(*words, allowed, known, beam * widening)).root:
+            if (forest := forest_of(*words, allowed, known, beam * widening, LEAF * widening)).root:
                 return Found(forest, False)
         return Found(coarse, True)
 
@@ -91,3 +91,4 @@ class Search:
 
 
 FLOOR = 1e-6
+LEAF = 1e-3
