@@ -76,6 +76,22 @@ def test_other_files_are_not_models(cli, saved, file):
     assert "cannot be read" in cli("parse", "missing.spm", text, status=1).stderr
 
 
+def test_no_output_replaces_an_input(cli, saved, file):
+    tree, rules = "(S (N a))\n", "S -> 'a' | 'b'  # mine\n"
+    gold, parsed, dev = (file(name, tree) for name in ("gold.mrg", "parsed.mrg", "dev"))
+    grammar = file("g.pcfg", rules)
+    for arguments in (
+        ("eval", gold, parsed, "-o", gold),
+        ("eval", gold, parsed, "-o", parsed),
+        ("eval", gold, parsed, "--against", dev, "-o", dev),
+        ("train", "pcfg", gold, "--format", "mrg", "--dev", dev, "-o", dev),
+        ("train", grammar, file("t.txt", "a"), "-o", grammar),
+    ):
+        assert "replace the input" in cli(*arguments, status=1).stderr
+    assert [path.read_text() for path in (gold, parsed, dev, grammar)] == [tree] * 3 + [rules]
+    cli("train", saved, gold, "-o", saved)
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -10,6 +10,7 @@ import click
 from semiparse.cli import options
 from semiparse.core.evaluation import Comparison, Scores, compare, evaluate
 from semiparse.core.files import write_text
+from semiparse.core.formats.converting import refuse_overwriting
 
 
 @click.command("eval")
@@ -58,6 +59,7 @@ def eval_command(
 
     Brackets get precision, recall and F1; dependencies get UAS and LAS.
     """
+    refuse_overwriting(filter(None, [gold, parsed, against, params]), output, keywords["format"])
     keywords["punctuation"] = not no_punct
     result: Scores | Comparison
     if against is None:

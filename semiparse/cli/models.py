@@ -8,7 +8,7 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, say
-from semiparse.core.formats import read
+from semiparse.core.formats import is_model, read
 from semiparse.core.formats.base import Purpose
 from semiparse.core.formats.converting import refuse_overwriting
 
@@ -34,9 +34,12 @@ def train(
     """Train a model. MODEL is a name, such as pcfg, or a model or grammar file to go on from."""
     from semiparse.core import training
     from semiparse.core.model import check_model_name
+    from semiparse.core.modelfile import looks_like_one
 
     check_model_name(output)
-    refuse_overwriting(files, output, reading["format"])
+    # A model file may grow in place, but a grammar file may be someone's own writing.
+    written = [model] if is_model(model) and not looks_like_one(model) else []
+    refuse_overwriting(filter(None, [*files, dev, *written]), output, reading["format"])
     held_out = list(read(dev, **reading)) if dev else None
     with progress(read(files, **reading), "Reading") as examples:
         trained = training.train(model, examples, dev=held_out, settings=settings, **arguments)
