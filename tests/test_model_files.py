@@ -92,6 +92,18 @@ def test_no_output_replaces_an_input(cli, saved, file):
     cli("train", saved, gold, "-o", saved)
 
 
+def test_an_unwritable_output_is_found_before_the_work(cli, saved, file, tmp_path):
+    bad = file("bad.mrg", "(S (N a)\n")  # reading it would be another error
+    for arguments in (
+        ("train", "pcfg", bad, "-o", tmp_path),
+        ("train", "pcfg", bad, "-o", bad / "new/m.spm"),
+        ("select", saved, bad, "-n", 1, "-o", bad / "next.mrg"),
+    ):
+        assert "cannot be written" in cli(*arguments, status=1).stderr
+    cli("train", "pcfg", bad, "-o", tmp_path / "new/m.spm", status=1)
+    assert set(tmp_path.iterdir()) == {saved, bad}
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -10,6 +10,7 @@ import click
 from semiparse.cli import options
 from semiparse.cli.console import progress, rounds_shown, say
 from semiparse.core.errors import Waiting
+from semiparse.core.files import check_writable
 from semiparse.core.formats import format_of, read, write
 from semiparse.core.formats.converting import refuse_overwriting
 
@@ -46,6 +47,7 @@ def select(
     from semiparse.core import selection
 
     refuse_overwriting([model_file, pool, *exclude], output, reading["format"])
+    check_writable(output)
     written_as = format_of(output, to).name
     known = read(exclude, purpose="words", **reading)
     with progress(read(pool, purpose="words", **reading), "Scoring") as sentences:

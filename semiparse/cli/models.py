@@ -8,6 +8,7 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, say
+from semiparse.core.files import check_writable
 from semiparse.core.formats import is_model, read
 from semiparse.core.formats.base import Purpose
 from semiparse.core.formats.converting import refuse_overwriting
@@ -37,6 +38,7 @@ def train(
     from semiparse.core.modelfile import looks_like_one
 
     check_model_name(output)
+    check_writable(output)
     # A model file may grow in place, but a grammar file may be someone's own writing.
     written = [model] if is_model(model) and not looks_like_one(model) else []
     refuse_overwriting(filter(None, [*files, dev, *written]), output, reading["format"])

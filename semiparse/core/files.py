@@ -8,6 +8,7 @@ import io
 import os
 import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -81,6 +82,25 @@ def reason(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
+def _unwritable(path: StrPath, cause: str) -> SemiparseError:
+    return SemiparseError(f"{output_name(path)}: cannot be written: {cause}")
+
+
+def check_writable(path: StrPath) -> None:
+    """Raise now, before long work, if `write_binary` could not start. Leaves nothing behind."""
+    if str(path) == "-":
+        return
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise _unwritable(path, "it is a folder")
+        if not target.exists() or target.is_file():
+            folder = next(parent for parent in target.resolve().parents if parent.exists())
+            tempfile.NamedTemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise _unwritable(path, reason(error)) from None
+
+
 @contextlib.contextmanager
 def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
     """A stream whose bytes replace ``path`` only if the block ends without an error."""
@@ -108,7 +128,7 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SemiparseError(f"{output_name(path)}: cannot be written: {reason(error)}") from None
+        raise _unwritable(path, reason(error)) from None
     finally:
         if scratch:
             scratch.unlink(missing_ok=True)
