@@ -104,6 +104,13 @@ def test_an_unwritable_output_is_found_before_the_work(cli, saved, file, tmp_pat
     assert set(tmp_path.iterdir()) == {saved, bad}
 
 
+def test_a_text_file_gets_the_trees_not_just_the_words(cli, saved, file, tmp_path):
+    arguments = "parse", saved, file("t.txt", "the boat sank .")
+    cli(*arguments, "-o", tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == cli(*arguments).stdout
+    assert cli(*arguments, "--to", "text").stdout == "the boat sank .\n"
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from semiparse.core.data import ConstituencyTree, Tree
 from semiparse.core.errors import SetupError, located, log
 from semiparse.core.files import StrPath, extension_of, write_text
-from semiparse.core.formats import format_of, write
+from semiparse.core.formats import format_of, text, write
 from semiparse.core.inputs import Sentences
 from semiparse.core.model import Model
 from semiparse.core.parse import Parse
@@ -46,6 +46,8 @@ def write_parses(
     if k_best and "k_best" not in model.parser.offers:
         raise SetupError(f"the parser of {model.name} does not offer k-best lists")
     if not (as_json or k_best) and (format or str(path) != "-"):
+        if not format and format_of(path) is text.FORMAT:  # which would hold the words alone
+            format = "brackets" if model.grammar.formalism == "constituency" else "conllu"
         holds = format_of(path, format).formalism
         if holds not in (None, model.grammar.formalism):
             raise SetupError(f"{path} is for {holds} trees, which {model.name} does not make")
