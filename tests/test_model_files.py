@@ -111,6 +111,14 @@ def test_a_text_file_gets_the_trees_not_just_the_words(cli, saved, file, tmp_pat
     assert cli(*arguments, "--to", "text").stdout == "the boat sank .\n"
 
 
+def test_training_goes_on_from_a_model_file_with_no_extension(saved, toy, monkeypatch):
+    monkeypatch.chdir(saved.parent)
+    for name in ("mine", "pcfg"):
+        sp.load(saved).save(name)
+    assert sp.train("mine", toy[:5]).grammar.vertical == 2
+    assert sp.train("pcfg", toy[:5]).grammar.vertical == 3
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -142,7 +142,9 @@ def components_of(model: ModelLike) -> tuple[Grammar, Parser | str]:
     if isinstance(model, Model):
         return model.grammar, model.parser
     if isinstance(model, str) and not Path(model).suffix:
-        model = registry.create("grammar", model)
+        names = (entry.name for entry, _ in registry.working("grammar"))
+        if not modelfile.looks_like_one(model) or model in names:
+            model = registry.create("grammar", model)
     if isinstance(model, Grammar):
         return model, model.default_parser
     return _open(model)
