@@ -3,6 +3,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
@@ -117,6 +118,17 @@ def test_training_goes_on_from_a_model_file_with_no_extension(saved, toy, monkey
         sp.load(saved).save(name)
     assert sp.train("mine", toy[:5]).grammar.vertical == 2
     assert sp.train("pcfg", toy[:5]).grammar.vertical == 3
+
+
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf")])
+def test_an_impossible_weight_is_refused(toy, weight):
+    with pytest.raises(sp.InputError, match="a weight must be"):
+        sp.train("pcfg", [*toy[:5], attrs.evolve(toy[5], weight=weight)])
+
+
+def test_examples_with_no_weight_or_no_words_make_no_model(toy):
+    with pytest.raises(sp.InputError, match="no sentences to train on"):
+        sp.train("pcfg", [attrs.evolve(toy[0], weight=0), sp.ConstituencyTree([])])
 
 
 def test_a_failed_command_loses_nothing(cli, saved, file):

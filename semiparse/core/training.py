@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -43,6 +44,15 @@ def _of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Se
         yield example
 
 
+def _that_count(examples: Iterable[Sentence]) -> Iterator[Sentence]:
+    for example in examples:
+        if not 0 <= example.weight < math.inf:
+            cause = f"a weight must be finite and at least 0, not {example.weight}"
+            raise InputError(cause, example.place)
+        if example.weight and example.words:
+            yield example
+
+
 @attrs.frozen(eq=False)
 class Trainer:
     """A learner, and the model that it starts from."""
@@ -80,7 +90,7 @@ class Trainer:
     ) -> Model:
         """Train the starting model, or an earlier result."""
         grammar, parser = (earlier or self.start).grammar, self.start.parser
-        checked = _of_formalism(examples, grammar)
+        checked = _that_count(_of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
             raise InputError("there are no sentences to train on")
 
