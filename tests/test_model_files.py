@@ -131,6 +131,11 @@ def test_examples_with_no_weight_or_no_words_make_no_model(toy):
         sp.train("pcfg", [attrs.evolve(toy[0], weight=0), sp.ConstituencyTree([])])
 
 
+def test_assess_takes_trees_as_they_are_read(saved, toy):
+    model, trees = sp.load(saved), toy[50:90]
+    assert sp.assess(model, iter(trees)).to_dict() == sp.assess(model, trees).to_dict()
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -20,9 +20,10 @@ from semiparse.core.options import is_trained, values_of
 from semiparse.core.pipeline import check_learner
 
 
-def assess(model: Model, gold: Sequence[Sentence], jobs: int | None = None) -> Scores:
+def assess(model: Model, gold: Sentences, jobs: int | None = None) -> Scores:
     """A model's accuracy on some trees, parsed from their words."""
-    return evaluate(gold, model.map(lambda parse: parse.tree, gold, jobs=jobs))
+    trees = list(sentences_of(gold))
+    return evaluate(trees, model.map(lambda parse: parse.tree, trees, jobs=jobs))
 
 
 def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
