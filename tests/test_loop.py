@@ -131,6 +131,14 @@ def test_dev_decides_which_model_is_kept(sets):
     assert sp.assess(loop.students[0].kept, sets["test"]).f1 == max(r.dev_score for r in loop.curve)
 
 
+def test_a_trained_model_needs_no_seed_trees(sets):
+    model = sp.train("pcfg", sets["labelled"])
+    loop = sp.learn("sample-selection", model, **sets | {"labelled": []}, batch=5, rounds=2)
+    assert [row.score for row in loop.curve] == [row.score for row in run(sets).curve]
+    with pytest.raises(sp.InputError, match="no sentences to train on"):
+        run(sets, labelled=[])
+
+
 def test_a_person_can_drive_the_loop(sets):
     loop = sp.Loop("sample-selection", "pcfg", **sets, batch=2)
     (questions,) = loop.choose()

@@ -93,6 +93,8 @@ class Trainer:
         grammar, parser = (earlier or self.start).grammar, self.start.parser
         checked = _that_count(_of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
+            if earlier and is_trained(grammar):
+                return earlier
             raise InputError("there are no sentences to train on")
 
         def dev_score(candidate: Grammar) -> float:
