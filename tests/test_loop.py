@@ -139,6 +139,18 @@ def test_a_trained_model_needs_no_seed_trees(sets):
         run(sets, labelled=[])
 
 
+def test_a_run_from_another_model_is_another_run(sets, tmp_path):
+    def learn(model):
+        sp.learn("sample-selection", model, **sets, batch=5, rounds=1, folder=tmp_path / "run")
+
+    sp.train("pcfg", sets["pool"][:5]).save(tmp_path / "start.spm")
+    learn(tmp_path / "start.spm")
+    learn(tmp_path / "start.spm")
+    for other in ("pcfg", tmp_path / "run/pcfg.spm"):
+        with pytest.raises(sp.SetupError, match="its model pcfg differs"):
+            learn(other)
+
+
 def test_a_person_can_drive_the_loop(sets):
     loop = sp.Loop("sample-selection", "pcfg", **sets, batch=2)
     (questions,) = loop.choose()

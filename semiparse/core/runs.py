@@ -14,10 +14,11 @@ from semiparse.core.data import Sentence
 from semiparse.core.errors import SetupError
 from semiparse.core.files import StrPath, read_text, write_text
 from semiparse.core.formats import write
+from semiparse.core.interfaces import Grammar
 from semiparse.core.loop import Loop
 from semiparse.core.model import ModelLike
 from semiparse.core.modelfile import EXTENSION
-from semiparse.core.options import values_of
+from semiparse.core.options import is_trained, values_of
 from semiparse.core.report import write_report
 
 SETTINGS, CURVE, REPORT = "run.json", "curve.csv", "report.html"
@@ -30,6 +31,14 @@ def _digest(sentences: Iterable[Sentence] | None) -> str:
         digest.update(repr((sentence.words, getattr(sentence, "parts", ()))).encode())
         count += 1
     return f"{count} sentences, digest {digest.hexdigest()[:12]}" if count else "none"
+
+
+def _learned(grammar: Grammar) -> str:
+    data, arrays = grammar.dump()
+    digest = hashlib.sha256(json.dumps(data).encode())
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return f"trained, digest {digest.hexdigest()[:12]}"
 
 
 def describe(loop: Loop) -> dict[str, str]:
@@ -48,6 +57,8 @@ def describe(loop: Loop) -> dict[str, str]:
             "learner": student.trainer.learner,
         }
         facts[f"model {student.name}"] = "; ".join(component(*pair) for pair in parts.items())
+        if is_trained(start.grammar):
+            facts[f"model {student.name}"] += f"; {_learned(start.grammar)}"
     for kind in ("scorer", "selector", "oracle"):
         facts[kind] = component(kind, getattr(loop, kind)) if getattr(loop, kind) else "none"
     facts |= {name: str(getattr(loop, name)) for name in ("batch", "candidates", "seed")}
