@@ -6,7 +6,9 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from semiparse.core.data import Sentence, Tree
+import attrs
+
+from semiparse.core.data import ConstituencyTree, Sentence, Span, Tree
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.parallel import batches, ordered_map
 
@@ -40,6 +42,14 @@ class Expecting(Grammar):
     @abstractmethod
     def maximise(self, counts: Any) -> Self:
         """The M-step, asked of the start: it adds whatever it counted to these counts."""
+
+
+def unlabelled(example: Sentence) -> Sentence:
+    """An example's words and brackets, without its labels and tags."""
+    if not isinstance(example, ConstituencyTree):
+        return example.bare()
+    spans = dict.fromkeys(Span(start, end) for start, end, _ in example.parts)
+    return attrs.evolve(example, tags=example.bare().tags, parts=tuple(spans), partial=True)
 
 
 class Expectation(NamedTuple):

@@ -9,9 +9,9 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from semiparse.core.data import ConstituencyTree, Sentence, Span, Tree
+from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError, located, log
-from semiparse.core.estimation import Counting, Expecting, ExpectingParser
+from semiparse.core.estimation import Counting, Expecting, ExpectingParser, unlabelled
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.options import option
 
@@ -51,7 +51,7 @@ class Em(Learner):
         parser = training.parser
         if not isinstance(parser, ExpectingParser):
             raise SetupError("em needs a parser that offers expected_counts")
-        listed = list(map(_brackets, examples) if self.brackets_only else examples)
+        listed = list(map(unlabelled, examples) if self.brackets_only else examples)
         start, uncounted = grammar.start(listed, np.random.default_rng(training.seed))
         current = best = start
         best_score = training.dev_score(start) if training.dev_score else -math.inf
@@ -59,9 +59,10 @@ class Em(Learner):
         for iteration in range(1, self.iterations + 1 if uncounted else 0):
             counts, likelihood, failed = parser.expect_all(current, uncounted, training.jobs)
             if len(failed) == len(uncounted):
-                raise InputError(
-                    "the grammar has no tree for this or any sentence", failed[0].place
-                )
+                cause = "the grammar has no tree for this or any sentence"
+                if any(part.label for part in getattr(failed[0], "parts", ())):
+                    cause += "; if its labels are not the grammar's, set brackets_only=true"
+                raise InputError(cause, failed[0].place)
             if failed and iteration == 1:
                 cause = f"{len(failed)} sentences have no tree and are left out; this is the first"
                 log.warning("%s", located(cause, failed[0].place))
@@ -75,10 +76,3 @@ class Em(Learner):
                 break
             earlier = likelihood
         return best
-
-
-def _brackets(example: Sentence) -> Sentence:
-    if not isinstance(example, ConstituencyTree):
-        return example.bare()
-    spans = dict.fromkeys(Span(start, end) for start, end, _ in example.parts)
-    return attrs.evolve(example, tags=example.bare().tags, parts=tuple(spans), partial=True)

@@ -44,6 +44,17 @@ def test_from_a_random_start_the_likelihood_never_falls(toy, caplog, brackets):
     assert not next(model.parse(["the unheard-of boat ."])).failed
 
 
+def test_a_random_start_keeps_to_brackets_whatever_their_labels(cli, file, tmp_path):
+    plain = file("plain.partial", "[ the dog ] barks\n[ the cat ] sees [ the dog ]\n")
+    labelled = file("labelled.partial", plain.read_text().replace("[", "[NP"))
+    for text in (plain, labelled):
+        cli("train", "pcfg", text, "--learner", "em", "-o", text.with_suffix(".pcfg"))
+    learned = tmp_path / "labelled.pcfg"
+    assert learned.read_text() == (tmp_path / "plain.pcfg").read_text()
+    again = cli("train", learned, labelled, "-o", tmp_path / "again.pcfg", status=1)
+    assert "set brackets_only=true" in again.stderr
+
+
 def test_brackets_teach_what_raw_text_does_not(toy):
     settings = {"iterations": 40, "phrases": 6, "tags": 10}
     raw = sp.train("pcfg", [tree.bare() for tree in toy[:200]], learner="em", settings=settings)

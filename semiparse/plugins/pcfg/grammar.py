@@ -10,7 +10,7 @@ import numpy as np
 
 from semiparse.core.data import ConstituencyTree, Formalism, Sentence, Tree
 from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
-from semiparse.core.estimation import Counting, Expecting
+from semiparse.core.estimation import Counting, Expecting, unlabelled
 from semiparse.core.files import StrPath
 from semiparse.core.options import learned, option
 from semiparse.core.parallel import batches
@@ -79,7 +79,7 @@ class Pcfg(Counting, Expecting):
         if grammar.form is None:
             words = (normal_form(word) for example in examples for word in example.words)
             form = Listed(Productions.random(words, self.phrases, self.tags, rng))
-            grammar = attrs.evolve(self, form=form)
+            return attrs.evolve(self, form=form), list(map(unlabelled, examples))
         return grammar, [example for example, w in zip(examples, whole, strict=True) if not w]
 
     def maximise(self, counts: Any) -> Self:
