@@ -1,5 +1,7 @@
 import csv
 import random
+import re
+from pathlib import Path
 from typing import ClassVar
 
 import attrs
@@ -216,6 +218,25 @@ def test_the_file_oracle_waits_for_an_annotator(cli, files, sets, tmp_path):
         asked.rename(tmp_path / "run/answers" / asked.name)
     assert "Round 2" in cli(*arguments).stderr
     assert [tree.words for tree in sp.read(tmp_path / "run/pcfg-labelled.mrg")] == picked(run(sets))
+
+
+def waiting(sets, folder):
+    """Run as far as the answers reach, and return the file of questions."""
+    with pytest.raises(sp.Waiting) as stop:
+        run(sets, 9, oracle="file", folder=folder)
+    return Path(re.search(r"proposals in (.+?), move", str(stop.value))[1])
+
+
+def test_mending_an_early_answer_wastes_no_later_ones(sets, tmp_path):
+    answers = tmp_path / "answers"
+    for _ in range(3):
+        asked = waiting(sets, tmp_path)
+        asked.rename(answers / asked.name)
+    in_hand = waiting(sets, tmp_path)
+    first = answers / "batch-1.mrg"
+    first.write_text(first.read_text().replace("(NP ", "(DP "))
+    assert waiting(sets, tmp_path) == in_hand
+    assert list(sp.read(tmp_path / "pcfg-labelled.mrg")) == list(sp.read(answers))
 
 
 def test_the_file_oracle_can_pass_over_sentences(sets, tmp_path):

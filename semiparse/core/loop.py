@@ -82,6 +82,8 @@ class Loop:
         self.pool = self._hidden(list(sentences_of(pool)), folder)
         """The sentences not yet chosen. Their trees and tags are known to the oracle alone."""
         self.curve: list[Round] = []
+        self.asked: dict[int, list[list[str]]] = {}
+        """By round, the `identity` of what `step` asked for each parser. `choose` keeps to it."""
 
     def _assemble(
         self, models: list[Any], scorer: Any, selector: Any, oracle: Any, settings: Any
@@ -145,20 +147,26 @@ class Loop:
     def choose(self) -> list[list[Question]]:
         """This round's questions for each parser, with its teacher's proposals. Changes nothing."""
         self.begin()
+        questions = []
+        for number, picked in enumerate(self._picks()):
+            teacher = self.students[(number + 1) % len(self.students)]
+            trees = teacher.model.map(lambda p: p.tree, picked, jobs=self.jobs)
+            questions.append(list(map(Question, picked, trees)))
+        return questions
+
+    def _picks(self) -> Iterator[list[Sentence]]:
+        if self.round in self.asked:
+            pool = {identity(sentence): sentence for sentence in self.pool}
+            for keys in self.asked[self.round]:
+                yield [pool[key] for key in keys if key in pool]
+            return
         rng = np.random.default_rng([self.seed, self.round])
         drawn = self.selector.draw(len(self.pool), min(self.candidates, len(self.pool)), rng)
         sentences = [self.pool[number] for number in drawn]
         scores = [self._scores(student.model, sentences, rng) for student in self.students]
-        questions = []
-        for number in range(len(self.students)):
-            teacher = (number + 1) % len(self.students)
-            candidates = Candidates(sentences, scores[number], scores[teacher])
-            picked = [
-                sentences[pick] for pick in chosen(self.selector, candidates, self.batch, rng)
-            ]
-            trees = self.students[teacher].model.map(lambda p: p.tree, picked, jobs=self.jobs)
-            questions.append(list(map(Question, picked, trees)))
-        return questions
+        for own, teachers in zip(scores, [*scores[1:], scores[0]], strict=True):
+            candidates = Candidates(sentences, own, teachers)
+            yield [sentences[pick] for pick in chosen(self.selector, candidates, self.batch, rng)]
 
     def _scores(self, model: Model, sentences: list[Sentence], rng: np.random.Generator) -> Any:
         if "scores" not in self.selector.needs:
@@ -189,6 +197,7 @@ class Loop:
     def step(self) -> None:
         """Do one round."""
         questions = self.choose()
+        self.asked[self.round] = [[identity(q.sentence) for q in some] for some in questions]
         self.update(questions, [self._answers(some) for some in questions])
 
     def _answers(self, questions: Sequence[Question]) -> Sequence[Answer | None]:

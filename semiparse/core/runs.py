@@ -11,7 +11,7 @@ from typing import Any
 from semiparse.core import registry
 from semiparse.core.curve import write_curve
 from semiparse.core.data import Sentence
-from semiparse.core.errors import SetupError
+from semiparse.core.errors import SetupError, Waiting
 from semiparse.core.files import StrPath, read_text, write_text
 from semiparse.core.formats import write
 from semiparse.core.interfaces import Grammar
@@ -23,6 +23,8 @@ from semiparse.core.report import write_report
 
 SETTINGS, CURVE, REPORT = "run.json", "curve.csv", "report.html"
 TREE_EXTENSIONS = {"constituency": ".mrg", "dependency": ".conllu"}
+
+_Asked = dict[int, list[list[str]]]
 
 
 def _digest(sentences: Iterable[Sentence] | None) -> str:
@@ -67,12 +69,17 @@ def describe(loop: Loop) -> dict[str, str]:
     }
 
 
-def _claim(folder: Path, facts: dict[str, str], rounds: int, outputs: Sequence[Path]) -> None:
-    """Take the folder, unless that would overwrite another run or a longer one."""
+def _claim(folder: Path, facts: dict[str, str], rounds: int, outputs: Sequence[Path]) -> _Asked:
+    """Take the folder, unless that would overwrite another run or a longer one.
+
+    Returns what this run has asked of an annotator so far.
+    """
     advice = "Choose another folder, or remove this one."
+    asked: _Asked = {}
     if (folder / SETTINGS).is_file():
         try:
             earlier = dict(json.loads(read_text(folder / SETTINGS)))
+            asked = {int(number): keys for number, keys in dict(earlier.get("asked", {})).items()}
         except (TypeError, ValueError):
             earlier = {}
         done = read_text(folder / CURVE).count("\n") - 1 if (folder / CURVE).is_file() else 0
@@ -81,10 +88,16 @@ def _claim(folder: Path, facts: dict[str, str], rounds: int, outputs: Sequence[P
             raise SetupError(f"{folder} holds another run (its {different[0]} differs). {advice}")
         if done > (rounds + 1) * sum(key.startswith("model ") for key in facts):
             raise SetupError(f"{folder} holds more rounds of this run. {advice}")
+        asked = {} if different else asked
     elif taken := [path.name for path in outputs if path.exists()]:
         raise SetupError(f"{folder} already has a {taken[0]}, which would be lost. {advice}")
+    _write_settings(folder, facts, asked)
+    return asked
+
+
+def _write_settings(folder: Path, facts: dict[str, str], asked: _Asked) -> None:
     with write_text(folder / SETTINGS) as stream:
-        json.dump(facts, stream, indent=2)
+        json.dump({**facts, "asked": asked} if asked else facts, stream, indent=2)
 
 
 def learn(
@@ -98,19 +111,25 @@ def learn(
 ) -> Loop:
     """Make a `Loop` of the other arguments and run it, writing each round's results to a folder."""
     loop = Loop(recipe, models, folder=folder, **arguments)
-    save = _saver(loop, Path(folder), rounds) if folder else lambda: None
-    for _ in loop.run(rounds):
-        save()
-        on_round(loop)
+    facts = describe(loop) if folder else {}
+    save = _saver(loop, Path(folder), rounds, facts) if folder else lambda: None
+    try:
+        for _ in loop.run(rounds):
+            save()
+            on_round(loop)
+    except Waiting:
+        # A mended answer changes the model, and with it later choices that are already answered.
+        if folder:
+            _write_settings(Path(folder), facts, loop.asked)
+        raise
     return loop
 
 
-def _saver(loop: Loop, folder: Path, rounds: int) -> Callable[[], None]:
-    facts = describe(loop)
+def _saver(loop: Loop, folder: Path, rounds: int, facts: dict[str, str]) -> Callable[[], None]:
     extension = TREE_EXTENSIONS[loop.students[0].model.grammar.formalism]
     models = [folder / f"{student.name}{EXTENSION}" for student in loop.students]
     trees = [folder / f"{student.name}-labelled{extension}" for student in loop.students]
-    _claim(folder, facts, rounds, [folder / CURVE, folder / REPORT, *models, *trees])
+    loop.asked = _claim(folder, facts, rounds, [folder / CURVE, folder / REPORT, *models, *trees])
 
     def save() -> None:
         for student, model_path, trees_path in zip(loop.students, models, trees, strict=True):
