@@ -239,6 +239,16 @@ def test_mending_an_early_answer_wastes_no_later_ones(sets, tmp_path):
     assert list(sp.read(tmp_path / "pcfg-labelled.mrg")) == list(sp.read(answers))
 
 
+def test_questions_are_those_still_open_and_replace_no_answers(sets, tmp_path):
+    asked = waiting(sets, tmp_path)
+    trees, answers = list(sp.read(asked)), tmp_path / "answers" / asked.name
+    for missing in (0, 1):
+        sp.write(trees[:missing] + trees[missing + 1 :], answers)
+        assert list(sp.read(waiting(sets, tmp_path))) == [trees[missing]]
+    sp.write(sets["pool"][-1], answers)
+    assert waiting(sets, tmp_path).name != answers.name
+
+
 def test_the_file_oracle_can_pass_over_sentences(sets, tmp_path):
     sp.write(sets["pool"][:10:2], tmp_path / "some.mrg")
     oracle = sp.create("oracle", "file", answers=tmp_path / "some.mrg", unanswered="skip")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -81,9 +82,13 @@ class File(Oracle):
         return [None if not tree or is_fallback(tree) else tree for tree in found]
 
     def _request(self, proposals: list[Tree], asked: int) -> str:
-        rest = f"-last-{len(proposals)}" if len(proposals) < asked else ""
+        name = f"batch-{self._batches}"
+        if len(proposals) < asked:  # a name for just these, so that no stale file stands for them
+            name += f"-rest-{zlib.crc32(repr(list(map(identity, proposals))).encode()):08x}"
         extension = TREE_EXTENSIONS[str(proposals[0].formalism)]
-        path = self._folder / "questions" / f"batch-{self._batches}{rest}{extension}"
+        while (self._answers / f"{name}{extension}").exists():  # moving it there would replace that
+            name += "-again"
+        path = self._folder / "questions" / f"{name}{extension}"
         if not path.exists():  # the annotator may be at work on it
             write(proposals, path)
         if not self.answers:
@@ -94,6 +99,6 @@ class File(Oracle):
             else f"add them to {self._answers}"
         )
         return (
-            f"Waiting for {len(proposals)} trees. Correct the proposals in {path}, {where}, "
-            "and run the same command again."
+            f"Waiting for {len(proposals)} tree{'s' * (len(proposals) > 1)}. "
+            f"Correct the proposals in {path}, {where}, and run the same command again."
         )
