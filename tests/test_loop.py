@@ -249,6 +249,14 @@ def test_questions_are_those_still_open_and_replace_no_answers(sets, tmp_path):
     assert waiting(sets, tmp_path).name != answers.name
 
 
+def test_an_answer_with_a_changed_word_is_reported(sets, tmp_path, caplog):
+    trees = list(sp.read(waiting(sets, tmp_path)))
+    changed = attrs.evolve(trees[2], words=["mended", *trees[2].words[1:]])
+    sp.write([*trees[:2], changed, *trees[3:]], tmp_path / "answers/mine.mrg")
+    assert list(sp.read(waiting(sets, tmp_path))) == [trees[2]]
+    assert "mine.mrg, line 3: these words are no sentence of the pool" in caplog.text
+
+
 def test_the_file_oracle_can_pass_over_sentences(sets, tmp_path):
     sp.write(sets["pool"][:10:2], tmp_path / "some.mrg")
     oracle = sp.create("oracle", "file", answers=tmp_path / "some.mrg", unanswered="skip")

@@ -11,7 +11,7 @@ import attrs
 
 from semiparse.core.annotation import identity
 from semiparse.core.data import Sentence, Tree, is_fallback
-from semiparse.core.errors import InputError, SetupError, Waiting
+from semiparse.core.errors import InputError, SetupError, Waiting, located, log
 from semiparse.core.files import StrPath
 from semiparse.core.formats import read, write
 from semiparse.core.interfaces import Oracle, Question
@@ -70,6 +70,15 @@ class File(Oracle):
             earlier = self._trees.setdefault(identity(tree), tree)
             if earlier != tree and self.unanswered == "wait" and not self.answers:
                 raise InputError(f"this sentence has another answer at {earlier.place}", tree.place)
+        if not self.answers:  # trees from elsewhere may well cover more than the pool
+            self._note_strays(pool)
+
+    def _note_strays(self, pool: Sequence[Sentence]) -> None:
+        known = set(map(identity, pool))
+        if strays := [tree for key, tree in self._trees.items() if key not in known]:
+            more = f", nor are {len(strays) - 1} more" if strays[1:] else ""
+            cause = f"these words are no sentence of the pool, so the tree is not used{more}"
+            log.warning("%s", located(f"{cause}; keep the words as asked", strays[0].place))
 
     def trees(self, questions: Sequence[Question]) -> list[Tree | None]:
         self._batches += 1
