@@ -50,6 +50,7 @@ def split(text, **options):
             "cafe\u0301 👩🏽\u200d🔬🇸🇳🇻🇳 1\ufe0f\u20e3",
             "cafe\u0301 👩🏽\u200d🔬 🇸🇳 🇻🇳 1\ufe0f\u20e3",
         ),
+        ("A cat -LRB- mine -RRB- sat .", "A cat -LRB- mine -RRB- sat ."),
         ("He 's sure they do n't .", "He 's sure they do n't ."),
     ],
 )

@@ -27,9 +27,9 @@ _STOP = r"[\p{Sentence_Terminal}…\u037e།។]"
 _IN_URL = r"""[^\s<>"“”«»()\[\]\u3000-\u303f\uff00-\uff65]"""
 
 # The first alternative that fits wins. In order: a plain word (for speed), a URL, a mail address,
-# abbreviations, an ordinal, clitics, a telephone number or date, a number, any other word, kana, a
-# smiley, final punctuation, emoji, a repeated sign, any other character. Every repeat that can fail
-# is bounded or possessive, which keeps the search linear.
+# abbreviations, an ordinal, clitics, a telephone number or date, a number, any other word, a Penn
+# bracket, kana, a smiley, final punctuation, emoji, a repeated sign, any other character. Every
+# repeat that can fail is bounded or possessive, which keeps the search linear.
 _WORD = r"""
     \p{Cf}*+ (?:
         (?P<word> [A-Za-z]++ (?=[ ]) )
@@ -52,6 +52,7 @@ _WORD = r"""
                       | \. (?= [\p{Ll}\d] | (?i: com | net | org ) \b ) )
                     RUN )*+
         )
+      | -[LR][RSC]B-
       | \p{Hiragana}++ | [\p{Katakana}ー]++
       | (?<! \S ) [:;=] -? [()DPp] (?! [\w(] )
       | (?P<stop> STOP++ (?: (?<= \. ) (?: [ ]\. ){2,} (?! \w ) )? )
