@@ -136,6 +136,11 @@ def test_assess_takes_trees_as_they_are_read(saved, toy):
     assert sp.assess(model, iter(trees)).to_dict() == sp.assess(model, trees).to_dict()
 
 
+def test_a_string_is_split_as_a_tokenized_line_is(saved):
+    (parse,) = sp.load(saved).parse(["the\tboat\n  sank 40\xa0000\n"])
+    assert parse.tree.words == ("the", "boat", "sank", "40\xa0000")
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from semiparse.core.data import Sentence
 from semiparse.core.files import StrPath
 from semiparse.core.formats import read
-from semiparse.core.formats.base import Purpose
+from semiparse.core.formats.base import Purpose, tokens
 
 Sentences = StrPath | Sentence | Iterable[Sentence | StrPath | Sequence[str]]
 
@@ -32,4 +32,4 @@ def _each(
         elif isinstance(item, os.PathLike):
             yield from read(item, purpose=purpose)
         else:
-            yield Sentence(filter(None, item.strip().split(" ")) if isinstance(item, str) else item)
+            yield Sentence(tokens(item) if isinstance(item, str) else item)
