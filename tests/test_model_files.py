@@ -141,6 +141,12 @@ def test_a_string_is_split_as_a_tokenized_line_is(saved):
     assert parse.tree.words == ("the", "boat", "sank", "40\xa0000")
 
 
+def test_a_model_that_no_grammar_file_can_hold_is_kept(cli, file, tmp_path):
+    result = cli("train", "pcfg", file("t.mrg", "(S (N a))"), "-o", tmp_path / "g.pcfg", status=1)
+    assert "g.pcfg.spm instead" in result.stderr
+    assert str(next(sp.load(tmp_path / "g.pcfg.spm").parse(["a"])).tree) == "(TOP (S (N a)))"
+
+
 def test_a_failed_command_loses_nothing(cli, saved, file):
     before, out = saved.read_bytes(), file("out.mrg", "(S (N old))\n")
     bad = file("bad.mrg", "(S (N a))\n" * 100 + "(S (N b)\n")

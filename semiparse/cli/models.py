@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, say
-from semiparse.core.files import check_writable
+from semiparse.core.errors import SemiparseError
+from semiparse.core.files import check_writable, extension_of
 from semiparse.core.formats import is_model, read
 from semiparse.core.formats.base import Purpose
 from semiparse.core.formats.converting import refuse_overwriting
@@ -35,7 +37,7 @@ def train(
     """Train a model. MODEL is a name, such as pcfg, or a model or grammar file to go on from."""
     from semiparse.core import training
     from semiparse.core.model import check_model_name
-    from semiparse.core.modelfile import looks_like_one
+    from semiparse.core.modelfile import EXTENSION, looks_like_one
 
     check_model_name(output)
     check_writable(output)
@@ -45,7 +47,15 @@ def train(
     held_out = list(read(dev, **reading)) if dev else None
     with progress(read(files, **reading), "Reading") as examples:
         trained = training.train(model, examples, dev=held_out, settings=settings, **arguments)
-    trained.save(output)
+    try:
+        trained.save(output)
+    except SemiparseError:
+        # Only now is it known whether the grammar's own notation can hold what was learned.
+        spare = Path(output + EXTENSION)
+        if extension_of(output) == trained.grammar.extension and not spare.exists():
+            trained.save(spare)
+            say(f"Wrote {spare} instead.")
+        raise
     say(f"Wrote {output}.")
     if held_out:
         scores = training.assess(trained, held_out, arguments["jobs"])
