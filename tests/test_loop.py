@@ -1,5 +1,7 @@
 import csv
 import random
+import re
+from pathlib import Path
 from typing import ClassVar
 
 import attrs
@@ -131,6 +133,26 @@ def test_dev_decides_which_model_is_kept(sets):
     assert sp.assess(loop.students[0].kept, sets["test"]).f1 == max(r.dev_score for r in loop.curve)
 
 
+def test_a_trained_model_needs_no_seed_trees(sets):
+    model = sp.train("pcfg", sets["labelled"])
+    loop = sp.learn("sample-selection", model, **sets | {"labelled": []}, batch=5, rounds=2)
+    assert [row.score for row in loop.curve] == [row.score for row in run(sets).curve]
+    with pytest.raises(sp.InputError, match="no sentences to train on"):
+        run(sets, labelled=[])
+
+
+def test_a_run_from_another_model_is_another_run(sets, tmp_path):
+    def learn(model):
+        sp.learn("sample-selection", model, **sets, batch=5, rounds=1, folder=tmp_path / "run")
+
+    sp.train("pcfg", sets["pool"][:5]).save(tmp_path / "start.spm")
+    learn(tmp_path / "start.spm")
+    learn(tmp_path / "start.spm")
+    for other in ("pcfg", tmp_path / "run/pcfg.spm"):
+        with pytest.raises(sp.SetupError, match="its model pcfg differs"):
+            learn(other)
+
+
 def test_a_person_can_drive_the_loop(sets):
     loop = sp.Loop("sample-selection", "pcfg", **sets, batch=2)
     (questions,) = loop.choose()
@@ -196,6 +218,43 @@ def test_the_file_oracle_waits_for_an_annotator(cli, files, sets, tmp_path):
         asked.rename(tmp_path / "run/answers" / asked.name)
     assert "Round 2" in cli(*arguments).stderr
     assert [tree.words for tree in sp.read(tmp_path / "run/pcfg-labelled.mrg")] == picked(run(sets))
+
+
+def waiting(sets, folder):
+    """Run as far as the answers reach, and return the file of questions."""
+    with pytest.raises(sp.Waiting) as stop:
+        run(sets, 9, oracle="file", folder=folder)
+    return Path(re.search(r"proposals in (.+?), move", str(stop.value))[1])
+
+
+def test_mending_an_early_answer_wastes_no_later_ones(sets, tmp_path):
+    answers = tmp_path / "answers"
+    for _ in range(3):
+        asked = waiting(sets, tmp_path)
+        asked.rename(answers / asked.name)
+    in_hand = waiting(sets, tmp_path)
+    first = answers / "batch-1.mrg"
+    first.write_text(first.read_text().replace("(NP ", "(DP "))
+    assert waiting(sets, tmp_path) == in_hand
+    assert list(sp.read(tmp_path / "pcfg-labelled.mrg")) == list(sp.read(answers))
+
+
+def test_questions_are_those_still_open_and_replace_no_answers(sets, tmp_path):
+    asked = waiting(sets, tmp_path)
+    trees, answers = list(sp.read(asked)), tmp_path / "answers" / asked.name
+    for missing in (0, 1):
+        sp.write(trees[:missing] + trees[missing + 1 :], answers)
+        assert list(sp.read(waiting(sets, tmp_path))) == [trees[missing]]
+    sp.write(sets["pool"][-1], answers)
+    assert waiting(sets, tmp_path).name != answers.name
+
+
+def test_an_answer_with_a_changed_word_is_reported(sets, tmp_path, caplog):
+    trees = list(sp.read(waiting(sets, tmp_path)))
+    changed = attrs.evolve(trees[2], words=["mended", *trees[2].words[1:]])
+    sp.write([*trees[:2], changed, *trees[3:]], tmp_path / "answers/mine.mrg")
+    assert list(sp.read(waiting(sets, tmp_path))) == [trees[2]]
+    assert "mine.mrg, line 3: these words are no sentence of the pool" in caplog.text
 
 
 def test_the_file_oracle_can_pass_over_sentences(sets, tmp_path):

@@ -3,6 +3,7 @@ import json
 import zipfile
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
@@ -74,6 +75,76 @@ def test_other_files_are_not_models(cli, saved, file):
         "damaged" in cli("parse", file("cut.spm", saved.read_bytes()[:999]), text, status=1).stderr
     )
     assert "cannot be read" in cli("parse", "missing.spm", text, status=1).stderr
+
+
+def test_no_output_replaces_an_input(cli, saved, file):
+    tree, rules = "(S (N a))\n", "S -> 'a' | 'b'  # mine\n"
+    gold, parsed, dev = (file(name, tree) for name in ("gold.mrg", "parsed.mrg", "dev"))
+    grammar = file("g.pcfg", rules)
+    for arguments in (
+        ("eval", gold, parsed, "-o", gold),
+        ("eval", gold, parsed, "-o", parsed),
+        ("eval", gold, parsed, "--against", dev, "-o", dev),
+        ("train", "pcfg", gold, "--format", "mrg", "--dev", dev, "-o", dev),
+        ("train", grammar, file("t.txt", "a"), "-o", grammar),
+    ):
+        assert "replace the input" in cli(*arguments, status=1).stderr
+    assert [path.read_text() for path in (gold, parsed, dev, grammar)] == [tree] * 3 + [rules]
+    cli("train", saved, gold, "-o", saved)
+
+
+def test_an_unwritable_output_is_found_before_the_work(cli, saved, file, tmp_path):
+    bad = file("bad.mrg", "(S (N a)\n")  # reading it would be another error
+    for arguments in (
+        ("train", "pcfg", bad, "-o", tmp_path),
+        ("train", "pcfg", bad, "-o", bad / "new/m.spm"),
+        ("select", saved, bad, "-n", 1, "-o", bad / "next.mrg"),
+    ):
+        assert "cannot be written" in cli(*arguments, status=1).stderr
+    cli("train", "pcfg", bad, "-o", tmp_path / "new/m.spm", status=1)
+    assert set(tmp_path.iterdir()) == {saved, bad}
+
+
+def test_a_text_file_gets_the_trees_not_just_the_words(cli, saved, file, tmp_path):
+    arguments = "parse", saved, file("t.txt", "the boat sank .")
+    cli(*arguments, "-o", tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == cli(*arguments).stdout
+    assert cli(*arguments, "--to", "text").stdout == "the boat sank .\n"
+
+
+def test_training_goes_on_from_a_model_file_with_no_extension(saved, toy, monkeypatch):
+    monkeypatch.chdir(saved.parent)
+    for name in ("mine", "pcfg"):
+        sp.load(saved).save(name)
+    assert sp.train("mine", toy[:5]).grammar.vertical == 2
+    assert sp.train("pcfg", toy[:5]).grammar.vertical == 3
+
+
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf")])
+def test_an_impossible_weight_is_refused(toy, weight):
+    with pytest.raises(sp.InputError, match="a weight must be"):
+        sp.train("pcfg", [*toy[:5], attrs.evolve(toy[5], weight=weight)])
+
+
+def test_examples_with_no_weight_or_no_words_make_no_model(toy):
+    with pytest.raises(sp.InputError, match="no sentences to train on"):
+        sp.train("pcfg", [attrs.evolve(toy[0], weight=0), sp.ConstituencyTree([])])
+
+
+def test_assess_takes_trees_as_they_are_read(saved, toy):
+    model, trees = sp.load(saved), toy[50:90]
+    assert sp.assess(model, iter(trees)).to_dict() == sp.assess(model, trees).to_dict()
+
+
+def test_a_string_is_split_as_a_tokenized_line_is(saved):
+    (parse,) = sp.load(saved).parse(["the\tboat\n  sank 40\xa0000\n"])
+    assert parse.tree.words == ("the", "boat", "sank", "40\xa0000")
+
+
+def test_a_model_that_no_grammar_file_can_hold_is_kept(cli, file, tmp_path):
+    result = cli("train", "pcfg", file("t.mrg", "(S (N a))"), "-o", tmp_path / "g.pcfg", status=1)
+    assert "g.pcfg.spm instead" in result.stderr
+    assert str(next(sp.load(tmp_path / "g.pcfg.spm").parse(["a"])).tree) == "(TOP (S (N a)))"
 
 
 def test_a_failed_command_loses_nothing(cli, saved, file):

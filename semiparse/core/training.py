@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -19,9 +20,10 @@ from semiparse.core.options import is_trained, values_of
 from semiparse.core.pipeline import check_learner
 
 
-def assess(model: Model, gold: Sequence[Sentence], jobs: int | None = None) -> Scores:
+def assess(model: Model, gold: Sentences, jobs: int | None = None) -> Scores:
     """A model's accuracy on some trees, parsed from their words."""
-    return evaluate(gold, model.map(lambda parse: parse.tree, gold, jobs=jobs))
+    trees = list(sentences_of(gold))
+    return evaluate(trees, model.map(lambda parse: parse.tree, trees, jobs=jobs))
 
 
 def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
@@ -41,6 +43,15 @@ def _of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Se
                 raise InputError(cause, example.place)
             example = example.bare(tags=True)
         yield example
+
+
+def _that_count(examples: Iterable[Sentence]) -> Iterator[Sentence]:
+    for example in examples:
+        if not 0 <= example.weight < math.inf:
+            cause = f"a weight must be finite and at least 0, not {example.weight}"
+            raise InputError(cause, example.place)
+        if example.weight and example.words:
+            yield example
 
 
 @attrs.frozen(eq=False)
@@ -80,8 +91,10 @@ class Trainer:
     ) -> Model:
         """Train the starting model, or an earlier result."""
         grammar, parser = (earlier or self.start).grammar, self.start.parser
-        checked = _of_formalism(examples, grammar)
+        checked = _that_count(_of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
+            if earlier and is_trained(grammar):
+                return earlier
             raise InputError("there are no sentences to train on")
 
         def dev_score(candidate: Grammar) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
@@ -10,7 +11,7 @@ import attrs
 
 from semiparse.core.annotation import identity
 from semiparse.core.data import Sentence, Tree, is_fallback
-from semiparse.core.errors import InputError, SetupError, Waiting
+from semiparse.core.errors import InputError, SetupError, Waiting, located, log
 from semiparse.core.files import StrPath
 from semiparse.core.formats import read, write
 from semiparse.core.interfaces import Oracle, Question
@@ -69,6 +70,15 @@ class File(Oracle):
             earlier = self._trees.setdefault(identity(tree), tree)
             if earlier != tree and self.unanswered == "wait" and not self.answers:
                 raise InputError(f"this sentence has another answer at {earlier.place}", tree.place)
+        if not self.answers:  # trees from elsewhere may well cover more than the pool
+            self._note_strays(pool)
+
+    def _note_strays(self, pool: Sequence[Sentence]) -> None:
+        known = set(map(identity, pool))
+        if strays := [tree for key, tree in self._trees.items() if key not in known]:
+            more = f", nor are {len(strays) - 1} more" if strays[1:] else ""
+            cause = f"these words are no sentence of the pool, so the tree is not used{more}"
+            log.warning("%s", located(f"{cause}; keep the words as asked", strays[0].place))
 
     def trees(self, questions: Sequence[Question]) -> list[Tree | None]:
         self._batches += 1
@@ -81,9 +91,13 @@ class File(Oracle):
         return [None if not tree or is_fallback(tree) else tree for tree in found]
 
     def _request(self, proposals: list[Tree], asked: int) -> str:
-        rest = f"-last-{len(proposals)}" if len(proposals) < asked else ""
+        name = f"batch-{self._batches}"
+        if len(proposals) < asked:  # a name for just these, so that no stale file stands for them
+            name += f"-rest-{zlib.crc32(repr(list(map(identity, proposals))).encode()):08x}"
         extension = TREE_EXTENSIONS[str(proposals[0].formalism)]
-        path = self._folder / "questions" / f"batch-{self._batches}{rest}{extension}"
+        while (self._answers / f"{name}{extension}").exists():  # moving it there would replace that
+            name += "-again"
+        path = self._folder / "questions" / f"{name}{extension}"
         if not path.exists():  # the annotator may be at work on it
             write(proposals, path)
         if not self.answers:
@@ -94,6 +108,6 @@ class File(Oracle):
             else f"add them to {self._answers}"
         )
         return (
-            f"Waiting for {len(proposals)} trees. Correct the proposals in {path}, {where}, "
-            "and run the same command again."
+            f"Waiting for {len(proposals)} tree{'s' * (len(proposals) > 1)}. "
+            f"Correct the proposals in {path}, {where}, and run the same command again."
         )
