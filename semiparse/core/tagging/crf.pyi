@@ -5,7 +5,7 @@ from semiparse.core.chart.rules import Floats, Ints
 
 SCALE: int
 
-def steps_of(pairs: Floats) -> NDArray[np.float32]: ...
+def steps_of(pairs: NDArray[np.floating]) -> NDArray[np.float32]: ...
 def marginals(
     clues: NDArray[np.uint32],
     templates: Ints,

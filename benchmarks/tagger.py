@@ -1,0 +1,41 @@
+"""The tagger's accuracy, confidence and cost on each treebank."""
+
+import time
+
+import numpy as np
+from common import craft, row
+
+import semiparse as sp
+from semiparse.core.tagging import Tagger
+
+SETS = [
+    "craft/train.mrg",
+    "craft/train-500.mrg",
+    "ud/en_ewt/train-500.conllu",
+    "ud/wo_wtb/train.conllu",
+    "ud/vi_vtb/train.conllu",
+]
+
+
+def accuracy_and_confidence(tagger: Tagger, gold: list[sp.Sentence]) -> tuple[str, str]:
+    marginals = np.concatenate([tagger.marginals(sentence.words) for sentence in gold])
+    right = np.array(tagger.tags)[marginals.argmax(1)] == [tag for s in gold for tag in s.tags]
+    return f"{100 * right.mean():.1f}", f"{100 * marginals.max(1).mean():.1f}"
+
+
+def main() -> None:
+    row("training set", "sentences", "CPU seconds", "dev", "test", "mean confidence on test")
+    for name in SETS:
+        path = craft().parent / name
+        train, dev, test = (
+            list(sp.read(path.with_stem(stem))) for stem in (path.stem, "dev", "test")
+        )
+        start = time.process_time()
+        tagger = Tagger().add(train)
+        seconds = f"{time.process_time() - start:.1f}"
+        on_dev, _ = accuracy_and_confidence(tagger, dev)
+        row(name, len(train), seconds, on_dev, *accuracy_and_confidence(tagger, test))
+
+
+if __name__ == "__main__":
+    main()
