@@ -15,7 +15,7 @@ from semiparse.core.formats.converting import refuse_overwriting
 
 @click.command()
 @click.argument("model")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="OUT", help="The model file to write.")
 @click.option("--learner", metavar="NAME", help="How to learn.  [default: the model's own]")
 @click.option("--dev", metavar="FILE", help="Trees to report accuracy on, and to choose a step by.")
@@ -39,7 +39,9 @@ def train(
     refuse_overwriting(files, output, reading["format"])
     held_out = list(read(dev, **reading)) if dev else None
     with progress(read(files, **reading), "Reading") as examples:
-        trained = training.train(model, examples, dev=held_out, settings=settings, **arguments)
+        trained = training.train(
+            model, examples if files else None, dev=held_out, settings=settings, **arguments
+        )
     trained.save(output)
     say(f"Wrote {output}.")
     if held_out:

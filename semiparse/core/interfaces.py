@@ -75,6 +75,10 @@ class Parser(ABC):
         Several threads call this at once, and no result may depend on the rest of its batch.
         """
 
+    def suited_to(self, grammar: Any) -> Self:
+        """The parser for one grammar, if what it declares depends on that. `Model` asks."""
+        return self
+
 
 @attrs.frozen
 class Training:
@@ -94,10 +98,16 @@ class Learner(ABC):
     """What the grammar must offer."""
     incremental: ClassVar[bool] = False
     """Whether a trained grammar needs only the examples that it has not seen."""
+    needs_examples: ClassVar[bool] = True
+    """Whether it has nothing to do without any."""
 
     @abstractmethod
     def learn(self, grammar: Any, examples: Iterable[Sentence], training: Training) -> Grammar:
         """A new grammar with the options of this one, which is untrained or an earlier result."""
+
+    def suited_to(self, grammar: Any) -> Self:
+        """The learner for one grammar, if what it declares depends on that. `Trainer` asks."""
+        return self
 
 
 class Scorer(ABC):

@@ -31,6 +31,7 @@ class Model:
 
     def __attrs_post_init__(self) -> None:
         check_parser(self.grammar, self.parser)
+        object.__setattr__(self, "parser", self.parser.suited_to(self.grammar))
 
     @property
     def name(self) -> str:

@@ -24,10 +24,16 @@ _ARRAYS = "arrays/"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
 
 
-def _described(kind: str, component: object) -> dict[str, Any]:
+def described(kind: str, component: object) -> dict[str, Any]:
+    """A component's name and options, as JSON."""
     name = registry.name_of(kind, component)
     registry.find(kind, name)  # an unregistered one could not be loaded again
     return {"name": name, "options": values_of(component)}
+
+
+def created(kind: str, description: dict[str, Any]) -> Any:
+    """The component that was `described`."""
+    return registry.create(kind, description["name"], **description["options"])
 
 
 def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
@@ -36,8 +42,8 @@ def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
     header = {
         "format": VERSION,
         "written_by": __version__,
-        "grammar": _described("grammar", grammar),
-        "parser": _described("parser", parser),
+        "grammar": described("grammar", grammar),
+        "parser": described("parser", parser),
         "data": data,
     }
     with write_binary(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -73,10 +79,7 @@ def read(path: StrPath) -> tuple[Grammar, Parser]:
                 for name in archive.namelist()
                 if name.startswith(_ARRAYS) and name.endswith(".npy")
             }
-        grammar, parser = (
-            registry.create(kind, header[kind]["name"], **header[kind]["options"])
-            for kind in ("grammar", "parser")
-        )
+        grammar, parser = (created(kind, header[kind]) for kind in ("grammar", "parser"))
         return grammar.restore(header["data"], arrays), parser
     except OSError as error:
         raise InputError(f"cannot be read: {reason(error)}", place) from None

@@ -91,7 +91,7 @@ def select(
     wanted = [("scorer", scorer or recipe.scorer), ("selector", selector or recipe.selector)]
     parser_, scorer_, selector_ = registry.resolve([("parser", parser), *wanted], settings)
     model = Model(grammar, parser_)
-    check_scorer(parser_, frozenset({"gold"}), scorer_)
+    check_scorer(model.parser, frozenset({"gold"}), scorer_)
     excluded = set(map(identity, sentences_of(exclude, "words")))
     rng = np.random.default_rng(seed)
 

@@ -67,7 +67,7 @@ class Trainer:
         if is_trained(grammar) and values_of(grammar) != values_of(plan[0][1]):
             raise SetupError("the options of a trained grammar cannot change; train a new one")
         check_learner(grammar, learner)
-        return Trainer(Model(grammar, parser), learner)
+        return Trainer(Model(grammar, parser), learner.suited_to(grammar))
 
     def train(
         self,
@@ -95,7 +95,7 @@ class Trainer:
 
 def train(
     model: ModelLike,
-    examples: Sentences,
+    examples: Sentences | None = None,
     *,
     learner: str | Learner | None = None,
     dev: Sentences | None = None,
@@ -111,4 +111,8 @@ def train(
     plan = Trainer.plan(model, learner)
     trainer = Trainer.of(plan, registry.resolve(plan, settings))
     held_out = None if dev is None else gold_trees(dev, trainer.start.grammar)
-    return trainer.train(sentences_of(examples), dev=held_out, seed=seed, jobs=jobs)
+    if examples is None and not trainer.learner.needs_examples:
+        grammar, parser = trainer.start.grammar, trainer.start.parser
+        return Model(trainer.learner.learn(grammar, (), Training(parser, seed, jobs)), parser)
+    listed = () if examples is None else sentences_of(examples)
+    return trainer.train(listed, dev=held_out, seed=seed, jobs=jobs)

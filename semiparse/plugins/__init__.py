@@ -9,17 +9,27 @@ _HERE = __name__
 
 @hookimpl
 def semiparse_grammars() -> Components:
-    return {"pcfg": f"{_HERE}.pcfg.grammar:Pcfg"}
+    return {
+        "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
+        "ensemble": f"{_HERE}.ensemble.grammar:Ensemble",
+    }
 
 
 @hookimpl
 def semiparse_parsers() -> Components:
-    return {"cky": f"{_HERE}.pcfg.parser:Cky"}
+    return {
+        "cky": f"{_HERE}.pcfg.parser:Cky",
+        "combine": f"{_HERE}.ensemble.parser:Combine",
+    }
 
 
 @hookimpl
 def semiparse_learners() -> Components:
-    return {"counts": f"{_HERE}.learners:Counts", "em": f"{_HERE}.learners:Em"}
+    return {
+        "counts": f"{_HERE}.learners:Counts",
+        "em": f"{_HERE}.learners:Em",
+        "members": f"{_HERE}.ensemble.learner:Members",
+    }
 
 
 @hookimpl

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from semiparse.core.chart.decode import min_risk
 from semiparse.core.chart.forest import Forest
@@ -14,6 +15,17 @@ from semiparse.core.chart.rules import Floats, Ints, Rules
 from semiparse.core.data import FALLBACK, ConstituencyTree, Part, Sentence, Span, Tree
 from semiparse.core.parse import Parse, lazy
 from semiparse.core.tagset import PENN
+
+
+class PartTable(NamedTuple):
+    """The marginals of tags and phrases, as `Forest.marginals` gives them, with their labels."""
+
+    parts: Ints
+    values: Floats
+    names: Sequence[str | None]
+    tags: int
+    """How many of the names, the first, are tags."""
+    wrapper: str | None
 
 
 class ForestParse(Parse, ABC):
@@ -95,6 +107,12 @@ class ForestParse(Parse, ABC):
             )
             if label >= tags
         }
+
+    @lazy
+    def part_table(self) -> PartTable:
+        """`marginals` as arrays, with those of the tags and each label's depth in its chain."""
+        rules = self._rules
+        return PartTable(*self._marginals, rules.names, rules.tags, rules.wrapper)
 
     def _tree(self, nodes: list[tuple[int, int, int]]) -> Tree:
         names, tags = self._rules.names, self._rules.tags

@@ -1,0 +1,1 @@
+"""Parsers of one formalism, combined through the marginals of their parts."""

@@ -1,0 +1,121 @@
+"""The ``ensemble`` Grammar: its members, and how they are named and stored."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+import attrs
+
+from semiparse.core import registry
+from semiparse.core.data import Formalism
+from semiparse.core.errors import SetupError
+from semiparse.core.interfaces import Grammar, Learner
+from semiparse.core.model import Model
+from semiparse.core.modelfile import created, described
+from semiparse.core.options import is_trained, learned, option
+from semiparse.core.parse import lazy
+from semiparse.core.training import Trainer
+
+if TYPE_CHECKING:
+    from semiparse.core.interfaces import Arrays
+
+_KINDS = ("grammar", "parser", "learner")
+_SETTING = re.compile(r":([\w.-]+)=")
+
+
+class Member(NamedTuple):
+    """One model of an ensemble."""
+
+    model: Model
+    learner: Learner
+    given: bool
+    """Whether it came trained, from a file."""
+
+    @staticmethod
+    def named(entry: str) -> Member:
+        """The member for a name or a file, with any settings, as in ``pcfg:vertical=2``."""
+        name, *settings = _SETTING.split(entry)
+        if not name:
+            raise SetupError("members must be names or model files, with commas between them")
+        plan = Trainer.plan(name)
+        options = dict(zip(settings[::2], settings[1::2], strict=True))
+        trainer = Trainer.of(plan, registry.resolve(plan, options))
+        if "marginals" not in trainer.start.parser.offers:
+            raise SetupError(f"{name} cannot be in an ensemble: its parser offers no marginals")
+        return Member(trainer.start, trainer.learner, is_trained(trainer.start.grammar))
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it can never learn more, as that would take examples that the ensemble lacks."""
+        return self.given and not self.learner.incremental
+
+
+class Seen(NamedTuple):
+    """The examples of the last training."""
+
+    size: int
+    digest: str
+
+
+@attrs.frozen(eq=False, slots=False)
+class Ensemble(Grammar):
+    """Several models for one kind of tree, combined through their part marginals."""
+
+    default_parser: ClassVar[str] = "combine"
+    default_learner: ClassVar[str] = "members"
+    offers: ClassVar[frozenset[str]] = frozenset({"members"})
+
+    members: str = option(
+        "pcfg,collins,ltag",
+        "Names to train and model files to take, with commas between; NAME:KEY=VALUE sets options.",
+    )
+    trained: tuple[Member, ...] | None = learned()
+    seen: Seen | None = learned()
+
+    @property
+    def entries(self) -> list[str]:
+        """What the option says of each member."""
+        if not isinstance(self.members, str):
+            raise SetupError(f"members must be one string, with commas, not {self.members!r}")
+        return [entry.strip() for entry in self.members.split(",")]
+
+    @lazy
+    def team(self) -> tuple[Member, ...]:
+        """The trained members or, before training, those that the option names."""
+        if self.trained:
+            return self.trained
+        team = tuple(map(Member.named, self.entries))
+        kinds = {m.model.grammar.formalism: e for m, e in zip(team, self.entries, strict=True)}
+        if len(kinds) > 1:
+            clash = " and ".join(f"{entry} is for {kind}" for kind, entry in kinds.items())
+            raise SetupError(f"members must be for the same kind of tree, but {clash}")
+        return team
+
+    @property
+    def formalism(self) -> Formalism:  # type: ignore[override]
+        """That of its members."""
+        return self.team[0].model.grammar.formalism
+
+    def dump(self) -> tuple[dict[str, Any], Arrays]:
+        members = []
+        arrays: dict[str, Any] = {}
+        for number, (model, learner, given) in enumerate(self.team):
+            data, own = model.grammar.dump()
+            components = zip(_KINDS, (model.grammar, model.parser, learner), strict=True)
+            header = {kind: described(kind, component) for kind, component in components}
+            members.append({**header, "given": given, "data": data})
+            arrays |= {f"{number}/{name}": array for name, array in own.items()}
+        return {"members": members, "seen": self.seen}, arrays
+
+    def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
+        team = []
+        for number, member in enumerate(data["members"]):
+            grammar, parser, learner = (created(kind, member[kind]) for kind in _KINDS)
+            folder = f"{number}/"
+            own = {n.removeprefix(folder): a for n, a in arrays.items() if n.startswith(folder)}
+            grammar = grammar.restore(member["data"], own)
+            team.append(Member(Model(grammar, parser), learner.suited_to(grammar), member["given"]))
+        if len(team) != len(self.entries):
+            raise ValueError("it does not hold the members that it names")
+        return attrs.evolve(self, trained=tuple(team), seen=data["seen"] and Seen(*data["seen"]))

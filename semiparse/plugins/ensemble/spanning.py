@@ -1,0 +1,67 @@
+"""Dependency trees with one root, over a matrix of arcs. Row d - 1 has the heads of word d."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from semiparse.core.chart.rules import Floats
+
+
+def best_heads(scores: Floats) -> list[int]:
+    """The head of each word in the tree with the greatest sum of scores, which must be finite."""
+    square = np.vstack([np.zeros(scores.shape[1]), scores])
+    heads = _arborescence(square)
+    if heads[1:].count(0) > 1:  # so make a second root cost more than any tree could gain
+        square[:, 0] -= 1 + len(scores) * np.ptp(scores)
+        heads = _arborescence(square)
+    return heads[1:]
+
+
+def _cycle(heads: list[int]) -> list[int]:
+    reached_from = {0: 0}
+    for first in range(1, len(heads)):
+        node, path = first, []
+        while node not in reached_from:
+            reached_from[node] = first
+            path.append(node)
+            node = heads[node]
+        if reached_from[node] == first:
+            return path[path.index(node) :]
+    return []
+
+
+def _arborescence(square: Floats) -> list[int]:
+    """Chu-Liu/Edmonds. Each cycle is contracted into its first node, and opened at the end."""
+    scores, nodes, contractions = square.copy(), np.arange(len(square)), []
+    np.fill_diagonal(scores, -np.inf)
+    while cycle := _cycle(heads := scores.argmax(1).tolist()):
+        entering = scores[cycle] - scores[cycle].max(1, keepdims=True)
+        leaving = scores[:, cycle]
+        contractions.append((cycle, heads, entering.argmax(0), leaving.argmax(1)))
+        scores[cycle] = scores[:, cycle] = -np.inf
+        outside = ~np.isin(nodes, cycle)
+        scores[cycle[0], outside] = entering.max(0)[outside]
+        scores[outside, cycle[0]] = leaving.max(1)[outside]
+    for cycle, inner, entry, source in reversed(contractions):
+        head = heads[cycle[0]]
+        heads = [cycle[source[n]] if h == cycle[0] else h for n, h in enumerate(heads)]
+        for node in cycle:
+            heads[node] = head if node == cycle[entry[head]] else inner[node]
+    return list(heads)
+
+
+def _laplacian(weights: Floats) -> Floats:
+    between = weights[:, 1:] * (1 - np.eye(len(weights)))
+    matrix: Floats = np.diag(between.sum(1)) - between
+    matrix[:, 0] = weights[:, 0]
+    return matrix
+
+
+def log_total(weights: Floats) -> float:
+    """The log of the sum over trees of the product of their arcs, by the matrix-tree theorem."""
+    return float(np.linalg.slogdet(_laplacian(weights))[1])
+
+
+def mean_sum(weights: Floats, weighted_values: Floats) -> float:
+    """The expected sum of a value over a tree's arcs, given each arc's weight times its value."""
+    return float(np.linalg.solve(_laplacian(weights), _laplacian(weighted_values)).trace())
