@@ -18,7 +18,7 @@ from semiparse.core.formats.converting import refuse_overwriting
 
 @click.command()
 @click.argument("model")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="OUT", help="The model file to write.")
 @click.option("--learner", metavar="NAME", help="How to learn.  [default: the model's own]")
 @click.option("--dev", metavar="FILE", help="Trees to report accuracy on, and to choose a step by.")
@@ -46,7 +46,9 @@ def train(
     refuse_overwriting(filter(None, [*files, dev, *written]), output, reading["format"])
     held_out = list(read(dev, **reading)) if dev else None
     with progress(read(files, **reading), "Reading") as examples:
-        trained = training.train(model, examples, dev=held_out, settings=settings, **arguments)
+        trained = training.train(
+            model, examples if files else None, dev=held_out, settings=settings, **arguments
+        )
     try:
         trained.save(output)
     except SemiparseError:
@@ -76,6 +78,7 @@ def train(
     help="Write the K most probable trees of each sentence.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Write JSON lines, with probabilities.")
+@click.option("--derivations", is_flag=True, help="Write derivation trees, as CoNLL-U.")
 @options.reading
 @options.seed
 @options.jobs

@@ -35,29 +35,35 @@ def write_parses(
     format: str | None = None,
     k_best: int | None = None,
     as_json: bool = False,
+    derivations: bool = False,
     **arguments: Any,
 ) -> int:
     """Write one result for each sentence, and return how many got a fallback tree.
 
     A result is a tree. With ``k_best`` it is a line for each tree, with its log probability and a
-    tab before it, and then a blank line. As JSON it is an object on one line.
+    tab before it, and then a blank line. As JSON it is an object on one line. With
+    ``derivations``, the derivation tree stands in place of the tree.
     """
     as_json = as_json or extension_of(path) in (".json", ".jsonl")
     if k_best and "k_best" not in model.parser.offers:
         raise SetupError(f"the parser of {model.name} does not offer k-best lists")
+    if derivations and (k_best or as_json or "derivation" not in model.parser.offers):
+        raise SetupError("derivations need a parser that offers them, and neither k best nor JSON")
+    formalism = "dependency" if derivations else model.grammar.formalism
     if not (as_json or k_best) and (format or str(path) != "-"):
         if not format and format_of(path) is text.FORMAT:  # which would hold the words alone
-            format = "brackets" if model.grammar.formalism == "constituency" else "conllu"
+            format = "brackets" if formalism == "constituency" else "conllu"
         holds = format_of(path, format).formalism
-        if holds not in (None, model.grammar.formalism):
-            raise SetupError(f"{path} is for {holds} trees, which {model.name} does not make")
+        if holds not in (None, formalism):
+            raise SetupError(f"{path} is for {holds} trees, and these are {formalism} trees")
     numbers = [name for name in _NUMBERS if as_json and name in model.parser.offers]
     failures = 0
 
     def answers(parse: Parse) -> _Result:
         ranked = (parse.k_best(k_best) or [(parse.tree, -math.inf)]) if k_best else []
         values = {name: getattr(parse, name) for name in numbers}
-        return _Result(parse.tree, parse.failed, parse.failure, ranked, values)
+        tree = parse.derivation if derivations else parse.tree
+        return _Result(tree, parse.failed, parse.failure, ranked, values)
 
     def results() -> Iterator[_Result]:
         nonlocal failures

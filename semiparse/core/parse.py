@@ -13,7 +13,7 @@ T = TypeVar("T")
 QUESTIONS = frozenset(
     {"tree", "best", "k_best", "log_joint", "log_total", "entropy", "log_count", "marginals"}
 )
-"""All that a parse can answer. Parsers offer some of these, and scorers need some."""
+"""What a parse of any model can answer. Parsers offer some of these, and scorers need some."""
 
 
 class lazy(Generic[T]):
@@ -89,6 +89,11 @@ class Parse:
     def marginals(self) -> Mapping[Part, float]:
         """The probability of each part. Those left out have none."""
         self._not_offered("marginals")
+
+    @lazy
+    def derivation(self) -> Tree:
+        """How the model built the best tree, as dependencies between its words."""
+        self._not_offered("derivation")
 
     def _not_offered(self, question: str) -> NoReturn:
         raise SetupError(f"this parser does not offer {question!r}")

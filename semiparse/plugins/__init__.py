@@ -13,6 +13,7 @@ def semiparse_grammars() -> Components:
         "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
         "collins": f"{_HERE}.lexicalised.collins:Collins",
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
+        "ensemble": f"{_HERE}.ensemble.grammar:Ensemble",
     }
 
 
@@ -21,12 +22,17 @@ def semiparse_parsers() -> Components:
     return {
         "cky": f"{_HERE}.pcfg.parser:Cky",
         "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
+        "combine": f"{_HERE}.ensemble.parser:Combine",
     }
 
 
 @hookimpl
 def semiparse_learners() -> Components:
-    return {"counts": f"{_HERE}.learners:Counts", "em": f"{_HERE}.learners:Em"}
+    return {
+        "counts": f"{_HERE}.learners:Counts",
+        "em": f"{_HERE}.learners:Em",
+        "members": f"{_HERE}.ensemble.learner:Members",
+    }
 
 
 @hookimpl

@@ -216,14 +216,14 @@ cdef class Forest:
         return log_of(self.best_of[self.root].mass) if self.root else -INFINITY
 
     def best_rules(self):
-        """The rule of each edge in the best derivation, with its node's symbol, children first."""
+        """The rule of each edge in the best derivation, children first."""
         cdef Best best
         self.find_best()
         rules, stack = [], [self.root]
         while stack:
             if node := stack.pop():
                 best = self.best_of[node]
-                rules.append((best.rule, self.nodes[node].symbol))
+                rules.append(best.rule)
                 stack += [best.left, best.right]
         return rules[::-1]
 

@@ -10,17 +10,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from semiparse.core.chart.forest cimport zeroed
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define prefetch(address) __builtin_prefetch(address)
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const void* address) nogil
+from semiparse.core.chart.forest cimport prefetch, zeroed
 
 SCALE = 256  # a stored weight is this many times the real one
 

@@ -12,6 +12,11 @@ cpdef enum Step:
     CLOSE
     ROOT
 
+cpdef enum Choice:  # how a modifier attaches
+    ADJUNCT  # in a TAG, by sister adjunction
+    ARGUMENT  # by substitution
+    ADJUNCTION  # it is the node at the foot of an auxiliary tree
+
 cdef enum:  # phases
     LEFTWARD
     RIGHTWARD

@@ -13,7 +13,9 @@ import numpy as np
 cdef enum:
     CLOSED = -1
     FORBIDDEN = -1
-    STEPS = 8  # an edge's rule is its step plus this times its choice
+    _STEPS = 8
+
+STEPS = _STEPS  # an edge's rule is its step plus this times its choice
 
 cdef Code ANY = ~(<Code> 0)
 
@@ -209,7 +211,7 @@ cdef class Builder:
             out = usual
             weight = self.automaton.step(&self.words, step, &a, &b, edge, self.choices[i], &out)
             if weight > 0:
-                self.add(out, Edge(0, left, right, <int> step + STEPS * self.choices[i], weight))
+                self.add(out, Edge(0, left, right, <int> step + _STEPS * self.choices[i], weight))
         return 0
 
     cdef int leaves(self) except -1 nogil:
@@ -231,7 +233,7 @@ cdef class Builder:
                 out.frame = self.choices[i]
                 if not self.pruned or self.automaton.fits(&out, &around):
                     weight = self.automaton.step(&self.words, LEAF, &blank, &blank, 0, self.choices[i], &out)
-                    self.add(out, Edge(0, 0, 0, <int> LEAF + STEPS * self.choices[i], weight * emission))
+                    self.add(out, Edge(0, 0, 0, <int> LEAF + _STEPS * self.choices[i], weight * emission))
             if self.leaf_beam > self.beam > -INFINITY:  # a tag's leaves have a beam of their own
                 self.best[3 * tag + FINISHED] += self.leaf_beam - self.beam
         return 0
@@ -270,9 +272,11 @@ cdef class Builder:
                     if self.may_grow(state.label, RIGHTWARD):
                         self.take(TURN, item, 0, 0, self.start)
                 elif state.phase == RIGHTWARD:
-                    if self.parents_of(state.label) and not (state.depth and state.child == state.label):
+                    if state.depth > self.tables.depth or (state.depth and state.child == state.label):
+                        continue
+                    if self.parents_of(state.label):
                         self.take(CLOSE, item, 0, 0, self.end - 1)
-                elif state.label != self.tables.root and state.depth <= self.tables.depth:
+                elif state.label != self.tables.root:
                     parents = self.items[item].parents
                     if self.tables.is_base[state.label]:
                         parents = bit(self.tables.shown[state.label])
@@ -372,7 +376,7 @@ def forest_of(
     ):
         raise ValueError("the probabilities do not fit the words")
     b.tables, b.automaton, b.forest = tables, tables.automaton, Forest(tables.label)
-    b.n, b.emissions, b.beam, b.leaf_beam = n, emissions, log(beam), log(leaf_beam)
+    b.n, b.emissions, b.beam, b.leaf_beam = n, emissions, log(beam), log(min(leaf_beam, 1.0))
     b.pruned, b.constrained = allowed is not None, constraints is not None
     if b.constrained:
         b.row, b.marks, b.wanted = constraints.row, constraints.marks, constraints.wanted

@@ -15,7 +15,16 @@ from semiparse.plugins.lexicalised.automaton import Automaton
 from semiparse.plugins.lexicalised.collins_steps import CollinsSteps
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.grammar import Lexicalised
-from semiparse.plugins.lexicalised.inventory import BASE, CLOSE, PHRASE, Derived, Inventory, Numbers, codes_of
+from semiparse.plugins.lexicalised.inventory import (
+    ARGUMENT,
+    BASE,
+    CLOSE,
+    PHRASE,
+    Derived,
+    Inventory,
+    codes_of,
+)
+from semiparse.plugins.pcfg.tables import Numbers
 
 _MOST_ARGUMENTS = 4
 """On one side of a head; any further ones count as adjuncts."""
@@ -25,6 +34,7 @@ _MOST_ARGUMENTS = 4
 class Collins(Lexicalised):
     """A head-driven generative parser: the head child, then modifiers outward to STOP."""
 
+    smoothing: float = option(7.0, "Strength of back-off.", least=0.01, most=1000)
     model: Literal[1, 2] = option(2, "Model 2 adds arguments and subcategorisation frames.")
 
     def new_inventory(self, heads: HeadRules) -> Inventory:
@@ -48,7 +58,9 @@ class CollinsInventory(Inventory):
         self.frames = Numbers(map(tuple, data["frames"]))
         self._offered = set(map(tuple, data["offered"]))
 
-    def phrase(self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]) -> Derived:
+    def phrase(
+        self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]
+    ) -> Derived:
         label = self.labels[PHRASE + name]
         special = name == self.heads.base_phrase
         if special and all(child.label != label and not child.own for child in children):
@@ -59,10 +71,12 @@ class CollinsInventory(Inventory):
         ]
         frames, choices = [0, 0], [0] * len(children)
         if self._with_frames and any(arguments):
-            for side, outward in enumerate([range(head - 1, -1, -1), range(head + 1, len(children))]):
+            for side, outward in enumerate(
+                [range(head - 1, -1, -1), range(head + 1, len(children))]
+            ):
                 taken = [number for number in outward if arguments[number]][:_MOST_ARGUMENTS]
                 for number in taken:
-                    choices[number] = 1
+                    choices[number] = ARGUMENT
                 if taken:
                     frames[side] = self._frame(tuple(sorted(children[n].label for n in taken)))
                     self._offered.add((label, children[head].label, side, frames[side]))
@@ -80,6 +94,9 @@ class CollinsInventory(Inventory):
                 self._frame(frame[:number] + frame[number + 1 :])
         return self.frames[frame]
 
+    def attachment(self, choice: int, leaf: int, height: int) -> str:
+        return "argument" if choice == ARGUMENT else "adjunct"
+
     def automaton(self, events: Events, smoothing: float) -> Automaton:
         names, size = list(self.labels), len(self.labels)
         without = np.full((len(self.frames), size), -1, np.int32)
@@ -89,6 +106,8 @@ class CollinsInventory(Inventory):
         codes = codes_of(" ".join(sorted(names[label] for label in frame)) for frame in self.frames)
         offered = ints(sorted(self._offered)).reshape(-1, 4)
         first = offsets(offered[:, :3] @ [2 * size, 2, 1], 2 * size * size)
-        base, full = (self.labels.get(f"{kind}{self.heads.base_phrase}", -1) for kind in (BASE, PHRASE))
+        base, full = (
+            self.labels.get(f"{kind}{self.heads.base_phrase}", -1) for kind in (BASE, PHRASE)
+        )
         common = self._common(events, smoothing)
         return CollinsSteps(common, codes, without, first, ints(offered[:, 3]), base, full)

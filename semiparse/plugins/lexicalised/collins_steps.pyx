@@ -45,7 +45,7 @@ cdef class CollinsSteps(Automaton):
                 out[count] = self.offered[i]
                 count += 1
         elif (step == LEFT or step == RIGHT) and self.without[a.frame, label] >= 0:
-            out[1], count = 1, 2
+            out[1], count = ARGUMENT, 2
         return count
 
     cdef double step(

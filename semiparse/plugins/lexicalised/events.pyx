@@ -71,6 +71,15 @@ cdef class Events:
         order = np.argsort(keys, kind="stable")
         return np.asarray(keys)[order], np.asarray(values)[order]
 
+    def add(self, const Code[::1] contexts, Code outcome, float weight):
+        """Count an outcome."""
+        self.observe(&contexts[0], contexts.shape[0], outcome, weight)
+
+    def probability(self, const Code[::1] contexts, Code outcome, double base, double strength):
+        """P(outcome | contexts). A context seen c times with u outcomes has the weight
+        c / (c + strength * u), and ``base`` is the estimate with no context."""
+        return self.estimate(&contexts[0], contexts.shape[0], outcome, base, strength)
+
     cdef int resize(self, Py_ssize_t size) except -1 nogil:
         """Make room for so many entries."""
         cdef Entry* old = self.table

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import copy
+import functools
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from semiparse.core.chart.rules import Ints, ints
-from semiparse.core.data import ConstituencyTree
+from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Tree
 from semiparse.core.heads import HeadRules
-from semiparse.plugins.lexicalised.automaton import Automaton, Step
+from semiparse.core.heads.phrases import phrases
+from semiparse.core.spelling import normal_form
+from semiparse.plugins.lexicalised.automaton import Automaton, Choice, Step
 from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.pcfg.tables import Numbers
 
 TAG, PHRASE, BASE = "t", "p", "b"
 """A label is one of these, then a name. That of the phrase around a tree is empty."""
 
 _CONJUNCTION, _PUNCTUATION, _VERB, _OTHER = range(1, 5)
 LEAF, OPEN, LEFT, TURN, RIGHT, CLOSE, ROOT = map(int, Step)
+ADJUNCT, ARGUMENT, ADJUNCTION = map(int, Choice)
 
 
 def code_of(text: str) -> int:
@@ -34,15 +39,14 @@ def codes_of(texts: Iterable[str]) -> Any:
     return np.array([code_of(text) for text in texts], np.uint64)
 
 
-class Numbers(dict[Any, int]):
-    """Numbers things as they are first looked up."""
+@functools.lru_cache(maxsize=1 << 15)
+def _word_code(word: str) -> int:
+    return code_of(normal_form(word))
 
-    def __init__(self, things: Iterable[Hashable] = ()) -> None:
-        super().__init__((thing, number) for number, thing in enumerate(things))
 
-    def __missing__(self, key: Hashable) -> int:
-        number = self[key] = len(self)
-        return number
+def word_codes(words: Sequence[str]) -> Any:
+    """The hashes under which words are counted."""
+    return np.array(list(map(_word_code, words)), np.uint64)
 
 
 class Derived(NamedTuple):
@@ -53,6 +57,7 @@ class Derived(NamedTuple):
     depth: int = 0
     """Its phrases over the same words."""
     own: Any = None
+    """Whatever else the model carries upward."""
 
 
 class Inventory(ABC):
@@ -85,7 +90,9 @@ class Inventory(ABC):
         kinds = dict.fromkeys(self.heads.verbs, _VERB)
         kinds |= dict.fromkeys(self.heads.punctuation, _PUNCTUATION)
         kinds |= dict.fromkeys(self.heads.conjunctions, _CONJUNCTION)
-        kind = ints([kinds.get(label[1:], _OTHER) if label[0] == TAG else _OTHER for label in self.labels])
+        kind = ints(
+            [kinds.get(label[1:], _OTHER) if label[0] == TAG else _OTHER for label in self.labels]
+        )
         tags = sum(label[0] == TAG for label in self.labels)
         return events, codes_of(self.labels), kind, tags, smoothing
 
@@ -94,7 +101,9 @@ class Inventory(ABC):
         return Derived(tag, [LEAF, tag, 0])
 
     @abstractmethod
-    def phrase(self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]) -> Derived:
+    def phrase(
+        self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]
+    ) -> Derived:
         """The derivation of a phrase, from those of its children."""
 
     def finish(self, whole: Derived) -> list[int]:
@@ -102,7 +111,12 @@ class Inventory(ABC):
         return [*whole.steps, ROOT, 0, 0]
 
     def _steps(
-        self, label: int, children: list[Derived], head: int, choices: Sequence[int], frames: Sequence[int] = (0, 0)
+        self,
+        label: int,
+        children: list[Derived],
+        head: int,
+        choices: Sequence[int],
+        frames: Sequence[int] = (0, 0),
     ) -> tuple[list[int], int]:
         """The steps up to CLOSE, with the words in order, and the phrase's depth."""
         steps = children[0].steps
@@ -121,27 +135,44 @@ class Inventory(ABC):
 
     def derive(self, tree: ConstituencyTree) -> Ints:
         """The tree's derivation, as rows of step, label and choice."""
-        category, analyse = tree.tagset.category, self.heads.analyse
-        # The open phrases: label, end, and the full labels, kinds and derivations of the children.
-        stack: list[tuple[str, int, list[str], list[bool], list[Derived]]] = [("", len(tree), [], [], [])]
-        spans = iter(tree.parts)
-        span = next(spans, None)
-        for position, tag in enumerate(tree.tags):
-            while span and span.start == position:
-                stack.append((span.label or "", span.end, [], [], []))
-                span = next(spans, None)
-            full, is_word = str(tag), True
-            derived = self.word(self.labels[TAG + full], position)
-            while stack:
-                parent, end, labels, kinds, children = stack[-1]
-                labels.append(full)
-                kinds.append(is_word)
-                children.append(derived)
-                if end > position + 1:
-                    break
-                name = category(parent)
-                if len(labels) > 1 or is_word or category(full) != name:
-                    head, arguments = analyse(parent, tuple(labels), tuple(kinds), tree.tagset)
-                    derived = self.phrase(name, children, head, arguments)
-                full, is_word = stack.pop()[0], False
-        return ints(self.finish(derived)).reshape(-1, 3)
+        category = tree.tagset.category
+        widest = [self.word(self.labels[f"{TAG}{tag}"], at) for at, tag in enumerate(tree.tags)]
+        for parent, labels, is_word, starts in phrases(tree):
+            name = category(parent)
+            if len(labels) > 1 or is_word[0] or category(labels[0]) != name:
+                head, arguments = self.heads.analyse(parent, labels, is_word, tree.tagset)
+                widest[starts[0]] = self.phrase(
+                    name, [widest[at] for at in starts], head, arguments
+                )
+        return ints(self.finish(widest[0])).reshape(-1, 3)
+
+    def anchored(self, tag: str, choice: int) -> str:
+        """What a word's leaf is called in a derivation tree."""
+        return tag
+
+    @abstractmethod
+    def attachment(self, choice: int, leaf: int, height: int) -> str:
+        """What an attachment is called, at so many phrases above a leaf with the given choice."""
+
+    def derivation(self, tree: Tree, steps: Iterable[Sequence[int]]) -> DependencyTree:
+        """Which word's phrase attaches to which, from the step and choice of each of a tree's steps."""
+        leaves: list[int] = []
+        arcs = []
+        stack: list[tuple[int, int]] = []  # head words, and how many phrases they have opened
+        for step, choice in steps:
+            if step == LEAF:
+                leaves.append(choice)
+                stack.append((len(leaves), 0))
+            elif step == OPEN:
+                stack[-1] = stack[-1][0], stack[-1][1] + 1
+            elif step in (LEFT, RIGHT):
+                # An auxiliary tree takes its host as a last child, but depends on it.
+                dependent, _ = stack.pop(-2 if step == LEFT or choice == ADJUNCTION else -1)
+                head, height = stack[-1]
+                arcs.append(Arc(head, dependent, self.attachment(choice, leaves[head - 1], height)))
+        arcs.append(Arc(0, stack[0][0], "root"))
+        arcs.sort(key=lambda arc: arc.dependent)
+        names = map(self.anchored, map(str, tree.tags), leaves)
+        return DependencyTree(
+            tree.words, tuple(names), tuple(arcs), source=tree.source, **tree.context()
+        )

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from semiparse.core.chart.rules import ints, offsets
 from semiparse.core.heads import HeadRules
+from semiparse.core.options import option
 from semiparse.plugins.lexicalised.automaton import Automaton
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.grammar import Lexicalised
-from semiparse.plugins.lexicalised.inventory import CLOSE, LEAF, PHRASE, Derived, Inventory, codes_of
-from semiparse.plugins.lexicalised.ltag_steps import LtagSteps, Operation
+from semiparse.plugins.lexicalised.inventory import (
+    ADJUNCTION,
+    ARGUMENT,
+    CLOSE,
+    LEAF,
+    PHRASE,
+    Derived,
+    Inventory,
+    codes_of,
+)
+from semiparse.plugins.lexicalised.ltag_steps import LtagSteps
 
-_ADJUNCTION = int(Operation.ADJUNCTION)
+_OPERATIONS = "sister-adjunction", "substitution", "adjunction"
 _MOST_SLOTS = 100
 
 
@@ -24,7 +35,7 @@ _MOST_SLOTS = 100
 class Ltag(Lexicalised):
     """A lexicalised tree-adjoining grammar: substitution, sister adjunction and adjunction."""
 
-    default_parser: ClassVar[str] = "head-driven"
+    smoothing: float = option(14.0, "Strength of back-off.", least=0.01, most=1000)
 
     def new_inventory(self, heads: HeadRules) -> Inventory:
         return LtagInventory(heads)
@@ -51,7 +62,7 @@ class LtagInventory(Inventory):
         super().__init__(heads)
         self.templates: dict[Template, int] = {}
         """The number of each template's first node."""
-        self._nodes = 0
+        self._spines: list[Template] = []  # for each node
         self._anchored: dict[int, int] = {}
 
     def dump(self) -> dict[str, Any]:
@@ -59,14 +70,16 @@ class LtagInventory(Inventory):
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
-        self.templates, self._nodes, self._anchored = {}, 0, {}
+        self.templates, self._spines, self._anchored = {}, [], {}
         for levels in data["templates"]:
-            self._number(tuple(Level(x, tuple(left), tuple(right), foot) for x, left, right, foot in levels))
+            self._number(
+                tuple(Level(x, tuple(left), tuple(right), foot) for x, left, right, foot in levels)
+            )
 
     def _number(self, template: Template) -> int:
         if template not in self.templates:
-            self.templates[template] = self._nodes
-            self._nodes += len(template)
+            self.templates[template] = len(self._spines)
+            self._spines += [template] * len(template)
         return self.templates[template]
 
     def word(self, tag: int, position: int) -> Derived:
@@ -75,15 +88,21 @@ class LtagInventory(Inventory):
     def _end_spine(self, position: int, spine: Template) -> None:
         self._anchored[position] = self._number(spine)
 
-    def phrase(self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]) -> Derived:
+    def phrase(
+        self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]
+    ) -> Derived:
         label, last = self.labels[PHRASE + name], len(children) - 1
-        choices = [int(argument and abs(n - head) <= _MOST_SLOTS) for n, argument in enumerate(arguments)]
+        choices = [
+            int(argument and abs(n - head) <= _MOST_SLOTS) for n, argument in enumerate(arguments)
+        ]
         # A last argument with its parent's label is the node that this tree adjoins to.
         foot = last > head and arguments[last] and children[last].label == label
         if foot:
-            choices[last] = _ADJUNCTION
-        left = tuple(children[n].label for n in range(head - 1, -1, -1) if choices[n] == 1)
-        right = tuple(children[n].label for n in range(head + 1, last + 1) if choices[n] == 1)
+            choices[last] = ADJUNCTION
+        left = tuple(children[n].label for n in range(head - 1, -1, -1) if choices[n] == ARGUMENT)
+        right = tuple(
+            children[n].label for n in range(head + 1, last + 1) if choices[n] == ARGUMENT
+        )
         position, spine = children[head].own
         spines = [child.own for child in children]
         spines[head] = position, (*spine, Level(label, left, right, foot))
@@ -103,28 +122,50 @@ class LtagInventory(Inventory):
             steps[at + 2] = self._anchored[position]
         return steps
 
-    def notation(self, template: Template, word: str = "◇") -> str:
-        """An elementary tree in brackets, with ↓ on its slots and * on its foot."""
-        names = [label[1:] or "TOP" for label in self.labels]
-        text = word
-        for label, left, right, foot in template:
-            before = [f"{names[slot]}↓" for slot in reversed(left)]
-            after = [f"{names[slot]}↓" for slot in right] + [f"{names[label]}*"] * foot
-            text = f"({' '.join([names[label], *before, text, *after])})"
+    def _name(self, label: int) -> str:
+        return next(itertools.islice(self.labels, label, None))[1:] or "TOP"
+
+    def anchored(self, tag: str, choice: int) -> str:
+        """The template, with ◇ on its anchor, ↓ on its slots and * on its foot."""
+        text = f"{tag}◇"
+        for label, left, right, foot in self._spines[choice][1:]:
+            before, after = ([f"{self._name(slot)}↓" for slot in side] for side in (left, right))
+            children = [*reversed(before), text, *after] + [f"{self._name(label)}*"] * foot
+            text = f"{self._name(label)}({','.join(children)})"
         return text
+
+    def attachment(self, choice: int, leaf: int, height: int) -> str:
+        return f"{_OPERATIONS[choice]}:{self._name(self._spines[leaf][height].label)}"
 
     def automaton(self, events: Events, smoothing: float) -> Automaton:
         names = list(self.labels)
         nodes, shapes, slots = [], [], [0]
         for template, anchor in self.templates.items():
-            shape = repr([(names[x], [names[s] for s in (*left, *right)], len(left), foot) for x, left, right, foot in template[1:]])
+            shape = repr(
+                [
+                    (names[x], [names[s] for s in (*left, *right)], len(left), foot)
+                    for x, left, right, foot in template[1:]
+                ]
+            )
             for height, (label, left, right, foot) in enumerate(template):
                 at = len(slots)
-                nodes.append((label, anchor, height == len(template) - 1, foot, at, at + len(left), at + len(left) + len(right)))
+                nodes.append(
+                    (
+                        label,
+                        anchor,
+                        height == len(template) - 1,
+                        foot,
+                        at,
+                        at + len(left),
+                        at + len(left) + len(right),
+                    )
+                )
                 slots += *left, *right
                 shapes.append(f"{height}{shape}")
         table, anchors = ints(nodes), ints(list(self.templates.values()))
         tags = table[anchors, 0]
         by_tag = anchors[np.argsort(tags, kind="stable")]
         common = self._common(events, smoothing)
-        return LtagSteps(common, table, codes_of(shapes), ints(slots), offsets(tags, len(names)), by_tag)
+        return LtagSteps(
+            common, table, codes_of(shapes), ints(slots), offsets(tags, len(names)), by_tag
+        )

@@ -5,12 +5,6 @@ from libc.math cimport log
 from semiparse.plugins.lexicalised.automaton cimport *
 from semiparse.plugins.lexicalised.events cimport Code, mix
 
-
-cpdef enum Operation:
-    SISTER_ADJUNCTION
-    SUBSTITUTION
-    ADJUNCTION
-
 cdef enum:  # the distributions
     SISTER = 1
     ADJOIN
@@ -61,7 +55,7 @@ cdef class LtagSteps(Automaton):
             return not self.node[a.frame, IS_TOP] and self.node[a.frame + 1, LABEL] == label
         if step == LEFT or step == RIGHT:
             if self.next_slot(a) == label:
-                out[1] = SUBSTITUTION
+                out[1] = ARGUMENT
                 return 2
             if step == RIGHT and self.node[a.frame, HAS_FOOT] and label == a.label and self.next_slot(a) < 0:
                 out[1] = ADJUNCTION
@@ -118,9 +112,9 @@ cdef class LtagSteps(Automaton):
             )
         if not self.node[b.frame, IS_TOP]:
             return 0
-        if choice == SUBSTITUTION:
+        if choice == ARGUMENT:
             out.gap += 1
-        weight = self.draw_sister(words, a, STOP if choice == SUBSTITUTION else self.code[b.label])
+        weight = self.draw_sister(words, a, STOP if choice == ARGUMENT else self.code[b.label])
         c[0] = mix(self.code[a.label], 4 * choice + 2 * (self.class_of_previous(a) == CONJUNCTION) + a.phase)
         weight *= self.draw_tree(words, b, c[0], self.site(a), words.code[a.head])
         return weight * self.draw_adjoin(words, b, False)

@@ -2,24 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
+import attrs
 import numpy as np
 
 from semiparse.core.chart.constraints import constraints_of
 from semiparse.core.chart.forest import Forest
-from semiparse.core.chart.rules import NONE, Floats, Ints, ints
+from semiparse.core.chart.rules import NONE, Ints, ints
 from semiparse.core.chart.search import Emissions
 from semiparse.core.data import Sentence
+from semiparse.core.parse import lazy
+from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.chart import Tables, forest_of
-from semiparse.plugins.lexicalised.grammar import Parameters, word_codes
-from semiparse.plugins.lexicalised.inventory import BASE, PHRASE, TAG
+from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.lexicalised.inventory import BASE, PHRASE, TAG, Inventory, word_codes
+from semiparse.plugins.pcfg.grammar import Pcfg
 from semiparse.plugins.pcfg.parser import tagged_emissions
 from semiparse.plugins.pcfg.treebank import Treebank
 
 _WIDENINGS = (1, 1e-2)
-_PHRASES = 1.0
-"""The posterior that a phrase needs under a given parent, as a share of ``prune``."""
+_COARSER = 1 / 30
+"""The PCFG's own threshold, as a share of the posterior that a phrase needs."""
+_SUPERTAGS = 10
+"""The beam among a word's templates, as a multiple of the beam among items."""
+_LEAST_VOTE = 1e-6
+
+
+@attrs.frozen(eq=False, slots=False)
+class Parameters:
+    """All that a head-driven grammar has learned."""
+
+    coarse: Pcfg
+    tagger: Tagger
+    inventory: Inventory
+    events: Events
+    smoothing: float
+
+    @lazy
+    def search(self) -> Search:
+        """Made when the grammar first parses."""
+        return Search(self)
 
 
 class Found(NamedTuple):
@@ -32,39 +56,52 @@ class Found(NamedTuple):
 class Search:
     """The tables that join a grammar's labels to those of its tagger and its coarse PCFG."""
 
-    def __init__(self, parameters: Parameters, smoothing: float) -> None:
+    def __init__(self, parameters: Parameters) -> None:
         self.coarse = cast(Treebank, parameters.coarse.trained)
         self.rules = rules = self.coarse.search.rules
         self._tagger, inventory = parameters.tagger, parameters.inventory
-        self.automaton = inventory.automaton(parameters.events, smoothing)
+        self.automaton = inventory.automaton(parameters.events, parameters.smoothing)
 
         size = len(rules.names)
-        number = {(TAG if n < rules.tags else PHRASE) + str(name): n for n, name in enumerate(rules.names)}
+        number = {
+            (TAG if n < rules.tags else PHRASE) + str(name): n for n, name in enumerate(rules.names)
+        }
         labels = list(inventory.labels)
-        self._shown = ints([number.get((TAG if x[0] == TAG else PHRASE) + x[1:], size) for x in labels])
+        self._shown = ints(
+            [number.get((TAG if x[0] == TAG else PHRASE) + x[1:], size) for x in labels]
+        )
         phrases = [n for n, label in enumerate(labels) if label[0] != TAG]
         order = np.zeros((2, len(labels), len(labels)), np.int32)
         for parent in phrases:
-            rank, from_right = ints([inventory.heads.rank(labels[parent][1:], x[1:]) for x in labels]).T
+            rank, from_right = ints(
+                [inventory.heads.rank(labels[parent][1:], x[1:]) for x in labels]
+            ).T
             order[:, parent] = 2 * rank + from_right, 2 * rank + 1 - from_right
         tags = ints([n for n, label in enumerate(labels) if label[0] == TAG])
         is_base = ints([label[0] == BASE for label in labels])
-        self._tables = Tables(self.automaton, self._shown, order, ints(phrases), tags, is_base, size, inventory.depth)
+        self._tables = Tables(
+            self.automaton, self._shown, order, ints(phrases), tags, is_base, size, inventory.depth
+        )
         self._tag_of_label = np.minimum(self._shown, rules.tags - 1)
         column = {tag: n for n, tag in enumerate(self._tagger.tags)}
         self._column = ints([column.get(str(name), 0) for name in rules.names[: rules.tags]])
-        self._with_parent = ints(np.where(rules.label == NONE, NONE, rules.label * (size + 2) + self.coarse.parents + 1))
+        self._with_parent = ints(
+            np.where(rules.label == NONE, NONE, rules.label * (size + 2) + self.coarse.parents + 1)
+        )
 
-    def probability(self, sentence: Sentence) -> Floats:
-        """P(word | tag) for each word and label, under the given tags only."""
-        return tagged_emissions(self.coarse, sentence).coarse.take(self._tag_of_label, axis=1)
+    def log_probability(self, words: Sequence[str], derivation: Ints) -> float:
+        """log P(derivation, words), worked out with no chart and no tagger."""
+        probability = self.coarse.emissions(words).coarse.take(self._tag_of_label, axis=1)
+        return self.automaton.score(derivation, word_codes(words), probability)
 
     def forest(self, sentence: Sentence, prune: float, beam: float, tagger: float) -> Found:
         """The derivations that keep to the sentence's tags and brackets. See `HeadDriven`."""
         emissions = tagged_emissions(self.coarse, sentence)
         probability = emissions.coarse.take(self._tag_of_label, axis=1)
         if tagger:
-            vote = (self._tagger.marginals(sentence.words).take(self._column, axis=1) + FLOOR) ** tagger
+            vote = (
+                self._tagger.marginals(sentence.words).take(self._column, axis=1) + _LEAST_VOTE
+            ) ** tagger
             by_symbol = vote.take(self.rules.label[: self.rules.lexical], axis=1)
             emissions = Emissions(emissions.fine * by_symbol, emissions.coarse * vote)
         leaves = emissions.coarse.take(self._tag_of_label, axis=1)
@@ -73,11 +110,14 @@ class Search:
         if not prune:
             return Found(forest_of(*words, None, known, beam, 0), False)
         for widening in _WIDENINGS:
-            coarse = self.coarse.search.forest(sentence, emissions, prune * widening)
+            coarse = self.coarse.search.forest(sentence, emissions, prune * widening * _COARSER)
             if not coarse.root:
                 break
-            allowed = self._allowed(coarse, len(sentence), prune * widening * _PHRASES)
-            if (forest := forest_of(*words, allowed, known, beam * widening, LEAF * widening)).root:
+            allowed = self._allowed(coarse, len(sentence), prune * widening)
+            forest = forest_of(
+                *words, allowed, known, beam * widening, beam * widening * _SUPERTAGS
+            )
+            if forest.root:
                 return Found(forest, False)
         return Found(coarse, True)
 
@@ -87,8 +127,6 @@ class Search:
         parts, values = coarse.marginals(self._with_parent)
         parts = parts[values[:, 0] >= threshold]
         label, parent = np.divmod(parts[:, 2], size + 2)
-        return ints(np.vstack([np.column_stack([parts[:, :2], label, parent - 1]), [0, n, size, NONE]]))
-
-
-FLOOR = 1e-6
-LEAF = 1e-3
+        return ints(
+            np.vstack([np.column_stack([parts[:, :2], label, parent - 1]), [0, n, size, NONE]])
+        )

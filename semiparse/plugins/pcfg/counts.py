@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,7 +14,7 @@ from semiparse.core.chart.rules import ints
 from semiparse.core.data import FALLBACK, ConstituencyTree
 from semiparse.core.errors import InputError
 from semiparse.core.spelling import normal_form
-from semiparse.plugins.pcfg.tables import Table
+from semiparse.plugins.pcfg.tables import Numbers, Table
 
 Labels = tuple[int, ...]
 
@@ -64,8 +63,8 @@ class Counts:
 
 
 def _joined(mine: Sequence[str], theirs: Sequence[str]) -> tuple[list[str], Any]:
-    number = dict(zip(mine, itertools.count()))
-    renumbered = ints([number.setdefault(name, len(number)) for name in theirs])
+    number = Numbers(mine)
+    renumbered = ints([number[name] for name in theirs])
     return list(number), renumbered
 
 
@@ -74,20 +73,12 @@ def _without_indices(label: str) -> str:
     return re.sub(r"(?<=.)[-=]\d+(?![^-=])", "", label)
 
 
-class _Numbers(dict[Any, int]):
-    """Numbers things as they are first looked up."""
-
-    def __missing__(self, key: Any) -> int:
-        number = self[key] = len(self)
-        return number
-
-
 def count(
     trees: Iterable[ConstituencyTree], ancestors: int, siblings: int, function_tags: bool
 ) -> Counts:
     """The counts of whole trees, each as often as its weight."""
-    labels = _Numbers(zip(_RESERVED, itertools.count()))
-    spellings = _Numbers()
+    labels = Numbers(_RESERVED)
+    spellings = Numbers()
     label: list[int]
     word: list[int]
     label, parent, leaf, word, sizes, weights = [], [], [], [], [], []
@@ -126,7 +117,7 @@ def count(
         word += map(spellings.__getitem__, tree.words)
         sizes.append(len(label) - first)
         weights.append(tree.weight)
-    words = _Numbers()
+    words = Numbers()
     word_of = ints([words[normal_form(spelling)] for spelling in spellings])[word]
     nodes = ints(label), ints(parent), np.repeat(weights, sizes)
     return Counts(

@@ -130,7 +130,9 @@ class Markov:
         above = {symbol: (*kind, OTHER)[1] for (_, kind), symbol in self._phrase.items()}
         above |= {symbol: parent for (_, parent), symbol in self._tag.items()}
         numbers = place | {ROOT: len(place)}
-        self.parents = ints([numbers.get(above.get(s, OTHER), NONE) for s in range(len(self._keys))])
+        self.parents = ints(
+            [numbers.get(above.get(s, OTHER), NONE) for s in range(len(self._keys))]
+        )
         """The label of each symbol's parent, or NONE if it has forgotten. The root's is last."""
         parent, left, right, weight = map(np.concatenate, zip(*self._blocks, strict=True))
         self._used = weight > 0

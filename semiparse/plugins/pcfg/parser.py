@@ -65,7 +65,10 @@ class Cky(ExpectingParser):
                 if sentence.weight not in by_weight:
                     by_weight[sentence.weight] = np.zeros(size + longest * rules.lexical)
                 log_total, emitted = form.search.count(
-                    sentence, tagged_emissions(form, sentence), threshold, by_weight[sentence.weight]
+                    sentence,
+                    tagged_emissions(form, sentence),
+                    threshold,
+                    by_weight[sentence.weight],
                 )
             if log_total == -math.inf:
                 failed.append(sentence)

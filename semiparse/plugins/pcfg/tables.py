@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
+
+
+class Numbers(dict[Any, int]):
+    """Numbers things as they are first looked up."""
+
+    def __init__(self, things: Iterable[Hashable] = ()) -> None:
+        super().__init__((thing, number) for number, thing in enumerate(things))
+
+    def __missing__(self, key: Hashable) -> int:
+        number = self[key] = len(self)
+        return number
 
 
 def distinct(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
