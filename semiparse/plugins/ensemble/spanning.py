@@ -32,16 +32,14 @@ def _cycle(heads: list[int]) -> list[int]:
 
 def _arborescence(square: Floats) -> list[int]:
     """Chu-Liu/Edmonds. Each cycle is contracted into its first node, and opened at the end."""
-    scores, nodes, contractions = square.copy(), np.arange(len(square)), []
+    scores, contractions = square.copy(), []
     np.fill_diagonal(scores, -np.inf)
     while cycle := _cycle(heads := scores.argmax(1).tolist()):
         entering = scores[cycle] - scores[cycle].max(1, keepdims=True)
         leaving = scores[:, cycle]
         contractions.append((cycle, heads, entering.argmax(0), leaving.argmax(1)))
-        scores[cycle] = scores[:, cycle] = -np.inf
-        outside = ~np.isin(nodes, cycle)
-        scores[cycle[0], outside] = entering.max(0)[outside]
-        scores[outside, cycle[0]] = leaving.max(1)[outside]
+        scores[cycle[0]], scores[:, cycle[0]] = entering.max(0), leaving.max(1)
+        scores[cycle[1:]] = scores[:, cycle[1:]] = scores[cycle[0], cycle[0]] = -np.inf
     for cycle, inner, entry, source in reversed(contractions):
         head = heads[cycle[0]]
         heads = [cycle[source[n]] if h == cycle[0] else h for n, h in enumerate(heads)]
