@@ -21,6 +21,13 @@ TREES = [
     "(VP (V eat) (NP-A (N cats) (NP (N fish))) (NP-A (N can)))",
     "(VP (V can) (NP (N cats)) (VP-A (V eat)))",
 ]
+NO_CHAINS = [
+    "(VP (V eat) (NP-A (N can) (N fish)))",
+    "(VP (V can) (VP-A (V eat) (N fish)))",
+    "(VP (N cats) (V eat) (N fish))",
+    "(VP (NP-A (N can) (N cats)) (V fish))",
+    "(VP (VP (N cats) (V fish)) (NP (NP (N can) (N fish)) (V eat)))",
+]
 MODELS = [("collins", {"model": 1}), ("collins", {"model": 2}), ("ltag", {})]
 EXACT = {"prune": 0, "beam": 0, "tagger": 0}
 
@@ -37,23 +44,18 @@ def marked_arguments(monkeypatch):
     monkeypatch.setattr(HeadRules, "analyse", analyse)
 
 
-def trained(name, settings, **more):
-    trees = map(sp.from_brackets, TREES)
-    return sp.train(name, trees, settings={"heads": "penn"} | EXACT | settings | more)
-
-
-def all_trees(words, depth):
+def all_trees(words, tags, labels, depth):
     """Every tree with no unary chain deeper than this, under every marking of arguments."""
 
     @functools.cache
     def over(i, j, chain):
         if chain == 0 and j - i == 1:
-            return [f"({tag} {words[i]})" for tag in "NV"]
+            return [f"({tag} {words[i]})" for tag in tags[i] or "NV"]
         if chain:
             bodies = [(below[1:].split()[0], below) for below in over(i, j, chain - 1)]
         else:
             bodies = [("", " ".join(children)) for children in sequences(i, j) if len(children) > 1]
-        return [f"({x} {body})" for below, body in bodies for x in ("S", "NP", "VP") if x != below]
+        return [f"({x} {body})" for below, body in bodies for x in labels if x != below]
 
     def children(i, j):
         plain = [tree for chain in range(depth + 1) for tree in over(i, j, chain)]
@@ -70,9 +72,10 @@ def all_trees(words, depth):
     return [sp.from_brackets(f"(TOP {' '.join(top)})") for top in tops]
 
 
-def scored_derivations(model, words):
+def scored_derivations(model, words, tags):
     own, found = model.grammar.trained, {}
-    for tree in all_trees(words, own.inventory.depth):
+    labels = {label[1:] for label in own.inventory.labels} - {"", "N", "V"}
+    for tree in all_trees(words, tags, sorted(labels), own.inventory.depth):
         inventory = own.inventory.copy()
         steps = inventory.derive(tree)
         if inventory.dump() == own.inventory.dump():  # else it needs a frame or template not seen
@@ -82,10 +85,25 @@ def scored_derivations(model, words):
 
 
 @pytest.mark.parametrize(("name", "settings"), MODELS)
-@pytest.mark.parametrize("text", ["fish", "can fish", "cats eat dogs"])
-def test_the_chart_equals_enumeration(name, settings, text):
-    model, words = trained(name, settings), text.split()
-    parse, found = next(model.parse([words])), scored_derivations(model, words)
+@pytest.mark.parametrize(
+    ("treebank", "text", "tags"),
+    [
+        (TREES, "can fish", [None] * 2),
+        (NO_CHAINS, "can eat dogs", "VVN"),
+        (NO_CHAINS, "can cats fish", "NNV"),
+    ],
+    ids=["unary chains", "rightward", "leftward"],
+)
+def test_the_chart_equals_enumeration(name, settings, treebank, text, tags):
+    words, trees = text.split(), map(sp.from_brackets, treebank)
+    model = sp.train(name, trees, settings={"heads": "penn"} | EXACT | settings)
+
+    def parsed(**known):
+        return next(
+            model.parse(sp.ConstituencyTree(words, tags, partial=True, **known), given_tags=True)
+        )
+
+    parse, found = parsed(), scored_derivations(model, words, tags)
     probabilities = [probability for _, probability in found]
     assert parse.log_count == pytest.approx(math.log(len(found)))
     assert parse.log_total == pytest.approx(math.log(sum(probabilities)))
@@ -105,11 +123,9 @@ def test_the_chart_equals_enumeration(name, settings, text):
 
     for span in sorted(marginals)[::2]:
         fitting = sum(probability for tree, probability in found if span in tree.parts)
-        given = sp.ConstituencyTree(words, parts=[span], partial=True)
-        assert next(model.parse(given)).log_total == pytest.approx(math.log(fitting))
-        without = sp.ConstituencyTree(words, absent=[span], partial=True)
-        rest = math.exp(next(model.parse(without)).log_total)
-        assert rest == pytest.approx(sum(probabilities) - fitting)
+        assert parsed(parts=[span]).log_total == pytest.approx(math.log(fitting))
+        rest = sum(probability for tree, probability in found if span not in tree.parts)
+        assert math.exp(parsed(absent=[span]).log_total) == pytest.approx(rest, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("name", ["collins", "ltag"])

@@ -155,7 +155,7 @@ class Inventory(ABC):
         """What an attachment is called, at so many phrases above a leaf with the given choice."""
 
     def derivation(self, tree: Tree, steps: Iterable[Sequence[int]]) -> DependencyTree:
-        """Which word's phrase attaches to which, from the step and choice of each of a tree's steps."""
+        """Which word's phrase attaches to which, from a tree's steps and their choices."""
         leaves: list[int] = []
         arcs = []
         stack: list[tuple[int, int]] = []  # head words, and how many phrases they have opened

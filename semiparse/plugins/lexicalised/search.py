@@ -22,7 +22,9 @@ from semiparse.plugins.pcfg.grammar import Pcfg
 from semiparse.plugins.pcfg.parser import tagged_emissions
 from semiparse.plugins.pcfg.treebank import Treebank
 
-_WIDENINGS = (1, 1e-2)
+_WIDENINGS = (1, 1e-2, 1e-4, 1e-6)
+_WIDEST = 1e-4
+"""Widening ends once phrases need less than this."""
 _COARSER = 1 / 30
 """The PCFG's own threshold, as a share of the posterior that a phrase needs."""
 _SUPERTAGS = 10
@@ -119,6 +121,8 @@ class Search:
             )
             if forest.root:
                 return Found(forest, False)
+            if prune * widening < _WIDEST:
+                break
         return Found(coarse, True)
 
     def _allowed(self, coarse: Forest, n: int, threshold: float) -> Ints:
