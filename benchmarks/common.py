@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,3 +44,10 @@ def cost(*command: object, repeats: int = 1) -> Cost:
 def row(*cells: object) -> None:
     """Print a row of a Markdown table."""
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    """How long some work takes."""
+    start = clock()
+    work()
+    return clock() - start

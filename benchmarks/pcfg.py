@@ -1,12 +1,11 @@
-"""The accuracy, speed and memory of pcfg on CRAFT, beside NLTK and the Berkeley Parser."""
+"""The accuracy, speed and memory of pcfg on CRAFT, beside NLTK."""
 
-import argparse
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from common import SEMIPARSE, cost, craft, row
+from common import SEMIPARSE, cost, craft, row, seconds
 
 import semiparse as sp
 
@@ -40,12 +39,6 @@ def commands(folder: Path) -> None:
         wall, cpu, megabytes = cost(*SEMIPARSE, *command, repeats=repeats)
         row(name, f"{wall:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}")
     print("\nFallback trees in train.mrg:", (folder / "out.mrg").read_text().count("NOPARSE"), "\n")
-
-
-def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    start = clock()
-    work()
-    return clock() - start
 
 
 def accuracy_and_speed(bench: list[sp.Sentence]) -> None:
@@ -100,34 +93,13 @@ def beside_nltk(folder: Path, bench: list[sp.Sentence]) -> None:
     print(f"NLTK {len(short) / slow:.1f}, semiparse {len(short) / fast:.0f}.\n")
 
 
-def beside_berkeley(folder: Path, jar: Path, trees: str, cycles: int) -> None:
-    """Train the Berkeley Parser and parse bench, with its loading subtracted."""
-    java, grammar, out = ["java", "-Xmx8g", "-cp", jar], folder / "berkeley.gr", folder / "b.mrg"
-    package = "edu.berkeley.nlp.PCFGLA"
-    options = ["-treebank", "SINGLEFILE", "-SMcycles", cycles, "-out", grammar]
-    training = cost(*java, f"{package}.GrammarTrainer", "-path", craft() / trees, *options)
-    parse = [*java, f"{package}.BerkeleyParser", "-gr", grammar, "-outputFile", out, "-inputFile"]
-    cpu = -cost(*parse, folder / "one.txt").cpu + cost(*parse, folder / "bench.txt").cpu
-    scores = sp.evaluate(craft() / "bench.mrg", out)
-    print(f"Berkeley on {trees}, {cycles} split-merge rounds: F1 {scores.f1:.1f}, ", end="")
-    print(
-        f"{scores.sentences / cpu:.0f} sentences per CPU second, trained in {training.cpu:.0f} s."
-    )
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--berkeley", type=Path, metavar="JAR", help="also run this parser")
-    parser.add_argument("--cycles", type=int, default=2, help="its split-merge rounds")
-    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         commands(folder)
         bench = list(sp.read(craft() / "bench.mrg"))
         accuracy_and_speed(bench)
         beside_nltk(folder, bench)
-        if arguments.berkeley:
-            beside_berkeley(folder, arguments.berkeley, "train.mrg", arguments.cycles)
 
 
 if __name__ == "__main__":

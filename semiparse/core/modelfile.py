@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import zipfile
 import zlib
@@ -46,13 +47,11 @@ def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
         "parser": described("parser", parser),
         "data": data,
     }
-    with write_binary(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-
-        def member(name: str) -> Any:
-            info = zipfile.ZipInfo(name)
-            info.compress_type = zipfile.ZIP_DEFLATED
-            return archive.open(info, "w", force_zip64=True)
-
+    with (
+        write_binary(path) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        member = functools.partial(archive.open, mode="w", force_zip64=True)
         with member(_HEADER) as file:
             file.write(json.dumps(header).encode())
         for name, array in arrays.items():

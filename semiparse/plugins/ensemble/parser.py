@@ -27,7 +27,7 @@ class Combine(Parser):
     offers: ClassVar[frozenset[str]] = QUESTIONS | {"constraints"}
 
     weights: str | None = option(None, "A number for each member, with commas; by default equal.")
-    risk: float = option(0.4, "The mean marginal that a bracket needs.", least=0, most=1)
+    risk: float = option(0.44, "The mean marginal that a bracket needs.", least=0, most=1)
 
     def suited_to(self, grammar: Ensemble) -> Self:
         self._weights(grammar)

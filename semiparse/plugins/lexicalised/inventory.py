@@ -106,9 +106,9 @@ class Inventory(ABC):
     ) -> Derived:
         """The derivation of a phrase, from those of its children."""
 
-    def finish(self, whole: Derived) -> list[int]:
-        """The steps of a sentence."""
-        return [*whole.steps, ROOT, 0, 0]
+    def finish(self, whole: Derived) -> Ints:
+        """The steps of a sentence, a row each."""
+        return ints([*whole.steps, ROOT, 0, 0]).reshape(-1, 3)
 
     def _steps(
         self,
@@ -144,7 +144,7 @@ class Inventory(ABC):
                 widest[starts[0]] = self.phrase(
                     name, [widest[at] for at in starts], head, arguments
                 )
-        return ints(self.finish(widest[0])).reshape(-1, 3)
+        return self.finish(widest[0])
 
     def anchored(self, tag: str, choice: int) -> str:
         """What a word's leaf is called in a derivation tree."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from semiparse.core.chart.rules import ints, offsets
+from semiparse.core.chart.rules import Ints, ints, offsets
 from semiparse.core.heads import HeadRules
 from semiparse.core.options import option
 from semiparse.plugins.lexicalised.automaton import Automaton
@@ -55,6 +56,23 @@ Template = tuple[Level, ...]
 """An elementary tree without its word: the spine, from the tag upward."""
 
 
+@functools.lru_cache(maxsize=1 << 15)
+def _level(
+    label: int, children: tuple[int, ...], head: int, arguments: tuple[bool, ...]
+) -> tuple[Level, Sequence[int]]:
+    """The node that a phrase adds to its head's spine, and how each child attaches to it."""
+    choices = [
+        int(argument and abs(n - head) <= _MOST_SLOTS) for n, argument in enumerate(arguments)
+    ]
+    # A last argument with its parent's label is the node that this tree adjoins to.
+    foot = len(children) > head + 1 and arguments[-1] and children[-1] == label
+    if foot:
+        choices[-1] = ADJUNCTION
+    left = tuple(children[n] for n in range(head - 1, -1, -1) if choices[n] == ARGUMENT)
+    right = tuple(children[n] for n in range(head + 1, len(children)) if choices[n] == ARGUMENT)
+    return Level(label, left, right, foot), choices
+
+
 class LtagInventory(Inventory):
     """Labels and templates. The nodes of all templates are numbered in one run."""
 
@@ -63,14 +81,14 @@ class LtagInventory(Inventory):
         self.templates: dict[Template, int] = {}
         """The number of each template's first node."""
         self._spines: list[Template] = []  # for each node
-        self._anchored: dict[int, int] = {}
+        self._ended: list[tuple[int, Template]] = []  # by position, in the tree at hand
 
     def dump(self) -> dict[str, Any]:
         return super().dump() | {"templates": list(self.templates)}
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
-        self.templates, self._spines, self._anchored = {}, [], {}
+        self.templates, self._spines, self._ended = {}, [], []
         for levels in data["templates"]:
             self._number(
                 tuple(Level(x, tuple(left), tuple(right), foot) for x, left, right, foot in levels)
@@ -83,43 +101,25 @@ class LtagInventory(Inventory):
         return self.templates[template]
 
     def word(self, tag: int, position: int) -> Derived:
-        return Derived(tag, [LEAF, tag, 0], 0, (position, (Level(tag),)))
-
-    def _end_spine(self, position: int, spine: Template) -> None:
-        self._anchored[position] = self._number(spine)
+        return Derived(tag, [LEAF, tag, 0], 0, (position, (_level(tag, (), 0, ())[0],)))
 
     def phrase(
         self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]
     ) -> Derived:
-        label, last = self.labels[PHRASE + name], len(children) - 1
-        choices = [
-            int(argument and abs(n - head) <= _MOST_SLOTS) for n, argument in enumerate(arguments)
-        ]
-        # A last argument with its parent's label is the node that this tree adjoins to.
-        foot = last > head and arguments[last] and children[last].label == label
-        if foot:
-            choices[last] = ADJUNCTION
-        left = tuple(children[n].label for n in range(head - 1, -1, -1) if choices[n] == ARGUMENT)
-        right = tuple(
-            children[n].label for n in range(head + 1, last + 1) if choices[n] == ARGUMENT
-        )
-        position, spine = children[head].own
+        label = self.labels[PHRASE + name]
+        level, choices = _level(label, tuple([c.label for c in children]), head, tuple(arguments))
         spines = [child.own for child in children]
-        spines[head] = position, (*spine, Level(label, left, right, foot))
-        own = spines.pop(last if foot else head)
-        for ended in spines:
-            self._end_spine(*ended)
+        spines[head] = spines[head][0], (*spines[head][1], level)
+        own = spines.pop(-1 if level.foot else head)
+        self._ended += spines
         steps, depth = self._steps(label, children, head, choices)
-        if not foot:
+        if not level.foot:
             steps += CLOSE, 0, 0
         return Derived(label, steps, depth, own)
 
-    def finish(self, whole: Derived) -> list[int]:
-        self._end_spine(*whole.own)
-        steps = super().finish(whole)
-        leaves = (at for at in range(0, len(steps), 3) if steps[at] == LEAF)
-        for position, at in enumerate(leaves):
-            steps[at + 2] = self._anchored[position]
+    def finish(self, whole: Derived) -> Ints:
+        steps, spines, self._ended = super().finish(whole), sorted([*self._ended, whole.own]), []
+        steps[steps[:, 0] == LEAF, 2] = [self._number(spine) for _, spine in spines]
         return steps
 
     def _name(self, label: int) -> str:
