@@ -217,3 +217,12 @@ def test_icelandic_with_learned_heads(data, name):
     trees = list(sp.read(data / "icepahc", tagset="icepahc"))
     train, test = [tree for n, tree in enumerate(trees) if n % 20], trees[::20]
     assert sp.assess(sp.train(name, train), test).f1 > sp.assess(sp.train("pcfg", train), test).f1
+
+
+def test_a_chart_past_its_limit_leaves_the_sentence_to_the_pcfg(model, toy, monkeypatch):
+    monkeypatch.setattr("semiparse.plugins.lexicalised.search._MOST_EDGES", 1)
+    parse = next(model.parse(toy[0]))
+    assert (parse.is_coarse, parse.failed, parse.tree) == (True, False, toy[0])
+    exact = sp.Model(model.grammar, sp.create("parser", "head-driven", prune=0))
+    with pytest.raises(sp.InputError, match="too long"):
+        next(exact.parse(toy[0]))

@@ -31,4 +31,5 @@ def forest_of(
     constraints: Constraints | None,
     beam: float,
     leaf_beam: float,
-) -> Forest: ...
+    most_edges: int,
+) -> Forest | None: ...

@@ -69,6 +69,7 @@ cdef class Builder:
     cdef bint pruned, constrained
     cdef float beam, leaf_beam
     cdef int n
+    cdef Py_ssize_t most_edges
     cdef Cell* cells
     cdef Phrase* phrases
     cdef Code* around  # for each of ABOVE, BEFORE and AFTER, each word and each coarse label
@@ -313,6 +314,8 @@ cdef class Builder:
             self.best[i] = -INFINITY
         for width in range(1, self.n + 1):
             for start in range(self.n - width + 1):
+                if self.forest.n_edges > self.most_edges:
+                    return 0
                 index = self.index(start, start + width)
                 if self.constrained:
                     if self.row[index] == CLOSED:
@@ -361,8 +364,9 @@ def forest_of(
     constraints,
     double beam,
     double leaf_beam,
+    Py_ssize_t most_edges,
 ):
-    """The derivations of some words.
+    """The derivations of some words, or None if building them takes over ``most_edges`` edges.
 
     ``probability`` is P(word | tag) and ``emissions`` the weight of each leaf, by word and label.
     ``allowed`` has rows of start, end, coarse label and parent, or is None to allow everything. An
@@ -377,6 +381,7 @@ def forest_of(
         raise ValueError("the probabilities do not fit the words")
     b.tables, b.automaton, b.forest = tables, tables.automaton, Forest(tables.label)
     b.n, b.emissions, b.beam, b.leaf_beam = n, emissions, log(beam), log(min(leaf_beam, 1.0))
+    b.most_edges = most_edges
     b.pruned, b.constrained = allowed is not None, constraints is not None
     if b.constrained:
         b.row, b.marks, b.wanted = constraints.row, constraints.marks, constraints.wanted
@@ -390,5 +395,6 @@ def forest_of(
         if b.pruned:
             b.allow(allowed)
         b.fill()
-        b.finish()
-    return b.forest
+        if b.forest.n_edges <= most_edges:
+            b.finish()
+    return b.forest if b.forest.n_edges <= most_edges else None

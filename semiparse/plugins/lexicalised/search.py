@@ -13,6 +13,7 @@ from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.rules import NONE, Ints, ints
 from semiparse.core.chart.search import Emissions
 from semiparse.core.data import Sentence
+from semiparse.core.errors import InputError
 from semiparse.core.parse import lazy
 from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.chart import Tables, forest_of
@@ -22,9 +23,12 @@ from semiparse.plugins.pcfg.grammar import Pcfg
 from semiparse.plugins.pcfg.parser import tagged_emissions
 from semiparse.plugins.pcfg.treebank import Treebank
 
-_WIDENINGS = (1, 1e-2, 1e-4, 1e-6)
+_WIDENINGS = tuple(10.0**-n for n in range(6))
 _WIDEST = 1e-4
 """Widening ends once phrases need less than this."""
+_MOST_EDGES = 1_000_000
+_NARROWING = 10
+"""How much harder a chart of more edges than that is pruned, on its second try."""
 _COARSER = 1 / 30
 """The PCFG's own threshold, as a share of the posterior that a phrase needs."""
 _SUPERTAGS = 10
@@ -110,18 +114,25 @@ class Search:
         words = self._tables, word_codes(sentence.words), probability, leaves
         known = constraints_of(sentence, self.rules)
         if not prune:
-            return Found(forest_of(*words, None, known, beam, 0), False)
+            if forest := forest_of(*words, None, known, beam, 0, 20 * _MOST_EDGES):
+                return Found(forest, False)
+            raise InputError("this sentence is too long to parse with prune=0", sentence.place)
+
+        def attempt(coarse: Forest, factor: float) -> Forest | None:
+            allowed = self._allowed(coarse, len(sentence), min(prune * factor, 0.5))
+            width = min(beam * factor**0.5, 1)
+            return forest_of(*words, allowed, known, width, beam * factor * _SUPERTAGS, _MOST_EDGES)
+
         for widening in _WIDENINGS:
             coarse = self.coarse.search.forest(sentence, emissions, prune * widening * _COARSER)
             if not coarse.root:
                 break
-            allowed = self._allowed(coarse, len(sentence), prune * widening)
-            forest = forest_of(
-                *words, allowed, known, beam * widening, beam * widening * _SUPERTAGS
-            )
-            if forest.root:
+            forest = attempt(coarse, widening)
+            too_large = forest is None
+            forest = forest or attempt(coarse, widening * _NARROWING)
+            if forest and forest.root:
                 return Found(forest, False)
-            if prune * widening < _WIDEST:
+            if too_large or prune * widening < _WIDEST:
                 break
         return Found(coarse, True)
 
