@@ -350,3 +350,10 @@ def test_the_demo(cli, tmp_path):
     assert "keeper" in output
     assert output.strip().endswith(str(tmp_path / "report.html"))
     assert "tree-entropy" in (tmp_path / "report.html").read_text()
+
+
+def test_a_pool_of_the_other_kind_of_tree_is_refused_at_once(cli, files, file, tmp_path):
+    pool = file("pool.conllu", "1\ta\t_\tX\t_\t_\t0\troot\t_\t_\n")
+    assert "line 1: this is a dependency tree" in cli(*files, "--pool", pool, status=1).stderr
+    assert not (tmp_path / "run").exists()
+    assert "needs a folder" in cli(*files, "-o", "-", status=1).stderr

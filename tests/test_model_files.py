@@ -190,3 +190,19 @@ def test_train_and_parse_on_the_command_line(cli, toy, file, tmp_path):
     assert (
         "dependency trees" in cli("parse", model, raw, "-o", tmp_path / "o.conllu", status=1).stderr
     )
+
+
+def test_lists_of_parses_are_not_written_as_a_treebank(cli, saved, file, tmp_path):
+    arguments = "parse", saved, file("t.txt", "Boats sank."), "--k-best", 2, "-o"
+    assert "would be no treebank" in cli(*arguments, tmp_path / "k.mrg", status=1).stderr
+    cli(*arguments, tmp_path / "k.txt")
+    assert (tmp_path / "k.txt").read_text().count("(TOP") == 2
+
+
+def test_python_callers_are_told_what_they_passed_wrongly(saved, toy):
+    model = sp.load(saved)
+    for wrong in (next(model.parse(toy[0])), sp.to_nltk(toy[0])):
+        with pytest.raises(TypeError, match="is not a sentence"):
+            sp.train("pcfg", [wrong])
+    with pytest.raises(sp.SetupError, match="at least 1"):
+        next(model.parse(toy[0], jobs=-1))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container, Iterable
 
 import attrs
 
@@ -14,6 +15,16 @@ from semiparse.core.interfaces import Answer, Question
 def identity(sentence: Sentence) -> str:
     """What is equal for two copies of a sentence, whichever formats they came in."""
     return unescape("\n".join(sentence.words))
+
+
+def unseen(sentences: Iterable[Sentence], *known: Container[str]) -> list[Sentence]:
+    """The first copy of each sentence whose `identity` is not known."""
+    fresh: dict[str, Sentence] = {}
+    for sentence in sentences:
+        key = identity(sentence)
+        if not any(key in some for some in known):
+            fresh.setdefault(key, sentence)
+    return list(fresh.values())
 
 
 def _parts(tree: Tree | None) -> Counter[Part]:

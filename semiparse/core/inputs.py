@@ -31,5 +31,12 @@ def _each(
             yield item
         elif isinstance(item, os.PathLike):
             yield from read(item, purpose=purpose)
+        elif isinstance(item, str):
+            yield Sentence(tokens(item))
+        elif type(item) in (list, tuple) and all(isinstance(word, str) for word in item):
+            yield Sentence(item)
         else:
-            yield Sentence(tokens(item) if isinstance(item, str) else item)
+            raise TypeError(
+                f"a {type(item).__name__} is not a sentence, a string or a list of words; "
+                "of a parse give its .tree, and of an NLTK tree what from_nltk makes of it"
+            )

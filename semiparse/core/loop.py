@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from semiparse.core import registry
-from semiparse.core.annotation import identity
+from semiparse.core.annotation import identity, unseen
 from semiparse.core.curve import Round
 from semiparse.core.data import Sentence, Tree, is_fallback
 from semiparse.core.errors import InputError, SetupError, log
@@ -21,7 +21,7 @@ from semiparse.core.interfaces import Answer, Candidates, Oracle, Question, Scor
 from semiparse.core.model import Model, ModelLike
 from semiparse.core.pipeline import check_scorer
 from semiparse.core.selection import chosen, scores_of
-from semiparse.core.training import Trainer, assess, gold_trees
+from semiparse.core.training import Trainer, assess, gold_trees, of_formalism
 
 _COSTS = ("sentences", "words", "parts", "reviewed", "corrected")
 
@@ -79,7 +79,10 @@ class Loop:
         grammar = self.students[0].model.grammar
         self.labelled = list(sentences_of(labelled))
         self.dev, self.test = (None if t is None else gold_trees(t, grammar) for t in (dev, test))
-        self.pool = self._hidden(list(sentences_of(pool)), folder)
+        pooled = sentences_of(pool)
+        if self.oracle and "gold" in self.oracle.offers:
+            pooled = of_formalism(pooled, grammar)
+        self.pool = self._hidden(list(pooled), folder)
         """The sentences not yet chosen. Their trees and tags are known to the oracle alone."""
         self.curve: list[Round] = []
         self.asked: dict[int, list[list[str]]] = {}
@@ -113,10 +116,7 @@ class Loop:
 
     def _hidden(self, pool: list[Sentence], folder: StrPath | None) -> list[Sentence]:
         known = set(map(identity, [*self.labelled, *(self.dev or ()), *(self.test or ())]))
-        fresh: dict[str, Sentence] = {}
-        for sentence in pool:
-            if (key := identity(sentence)) not in known:
-                fresh.setdefault(key, sentence)
+        fresh = unseen(pool, known)
         if not fresh:
             raise InputError("the pool has no sentence that is not in the seed, dev or test set")
         if dropped := len(pool) - len(fresh):
@@ -124,9 +124,9 @@ class Loop:
                 "Dropped %d pool sentences that are repeats or in the seed, dev or test.", dropped
             )
         if self.oracle:
-            self.oracle.begin(list(fresh.values()), folder)
+            self.oracle.begin(fresh, folder)
         tags = any("tags" in student.model.parser.needs for student in self.students)
-        return [attrs.evolve(sentence.bare(tags=tags), record=None) for sentence in fresh.values()]
+        return [attrs.evolve(sentence.bare(tags=tags), record=None) for sentence in fresh]
 
     @property
     def round(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from semiparse.core.data import ConstituencyTree, Tree
 from semiparse.core.errors import SetupError, located, log
 from semiparse.core.files import StrPath, extension_of, write_text
-from semiparse.core.formats import format_of, text, write
+from semiparse.core.formats import FORMATS, format_of, text, write
 from semiparse.core.inputs import Sentences
 from semiparse.core.model import Model
 from semiparse.core.parse import Parse
@@ -56,6 +56,10 @@ def write_parses(
         holds = format_of(path, format).formalism
         if holds not in (None, formalism):
             raise SetupError(f"{path} is for {holds} trees, and these are {formalism} trees")
+    elif (as_json or k_best) and any(
+        extension_of(path) in known.extensions for known in FORMATS if known.formalism
+    ):
+        raise SetupError(f"{path} would be no treebank; end the name in .txt or .jsonl")
     numbers = [name for name in _NUMBERS if as_json and name in model.parser.offers]
     failures = 0
 

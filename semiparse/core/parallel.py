@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from semiparse.core.errors import SetupError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -29,6 +31,8 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None) -> Iterator[R]:
     """Like `map`, on ``jobs`` threads (by default one a core), reading only a little ahead."""
+    if jobs is not None and jobs < 1:
+        raise SetupError(f"jobs must be at least 1, or None for all cores, not {jobs}")
     iterator, jobs = iter(items), jobs or cores()
     # The first runs here: it does whatever set-up is lazy, once, and may be all there is.
     yield from map(function, itertools.islice(iterator, None if jobs == 1 else 1))

@@ -110,6 +110,8 @@ def learn(
     **arguments: Any,
 ) -> Loop:
     """Make a `Loop` of the other arguments and run it, writing each round's results to a folder."""
+    if str(folder) == "-":
+        raise SetupError("a run needs a folder, and cannot go to standard output")
     loop = Loop(recipe, models, folder=folder, **arguments)
     facts = describe(loop) if folder else {}
     save = _saver(loop, Path(folder), rounds, facts) if folder else lambda: None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semiparse.core import registry
-from semiparse.core.annotation import identity
+from semiparse.core.annotation import identity, unseen
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError, located, log
 from semiparse.core.inputs import Sentences, sentences_of
@@ -19,7 +19,7 @@ from semiparse.core.parallel import batches, ordered_map
 from semiparse.core.parse import Parse
 from semiparse.core.pipeline import check_scorer
 
-_AT_ONCE = 4096
+_AT_ONCE = 1024
 
 
 def scores_of(
@@ -106,12 +106,7 @@ def select(
     for batch in batches(sentences_of(pool, "words"), max(_AT_ONCE, n)):
         if selector_.streams and kept:
             kept, scores = narrowed()
-        seen = set(map(identity, kept))
-        fresh = [
-            sentence
-            for sentence in batch
-            if (key := identity(sentence)) not in excluded and not (key in seen or seen.add(key))  # type: ignore[func-returns-value]
-        ]
+        fresh = unseen(batch, excluded, set(map(identity, kept)))
         needed = "scores" in selector_.needs
         more = scores_of(model, scorer_, fresh, jobs) if needed else rng.random(len(fresh))
         kept, scores = kept + fresh, np.concatenate([scores, more])

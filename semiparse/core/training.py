@@ -28,12 +28,13 @@ def assess(model: Model, gold: Sentences, jobs: int | None = None) -> Scores:
 
 def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
     """Trees to assess a grammar on, checked before any training."""
-    trees = list(_of_formalism(sentences_of(given), grammar))
+    trees = list(of_formalism(sentences_of(given), grammar))
     evaluate(trees, trees)
     return trees
 
 
-def _of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Sentence]:
+def of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Sentence]:
+    """The examples, refusing any whose parts are of the other kind of tree."""
     for example in examples:
         if example.formalism not in (None, grammar.formalism):
             if isinstance(example, Tree) and example.parts:
@@ -91,7 +92,7 @@ class Trainer:
     ) -> Model:
         """Train the starting model, or an earlier result."""
         grammar, parser = (earlier or self.start).grammar, self.start.parser
-        checked = _that_count(_of_formalism(examples, grammar))
+        checked = _that_count(of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
             if earlier and is_trained(grammar):
                 return earlier
