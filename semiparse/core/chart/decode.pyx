@@ -88,7 +88,10 @@ def min_risk(
                 b = brackets[b].next
             chain = []
             for row in range(brackets[b].first, brackets[b].last):
-                if parts[row, 2] >= tags and values[row, 0] > threshold or row == brackets[b].forced:
+                if (
+                    parts[row, 2] >= tags and values[row, 0] > threshold
+                    or row == brackets[b].forced
+                ):
                     chain.append((values[row, 1], parts[row, 2]))
             chain.sort()
             for _, label in chain:

@@ -88,7 +88,9 @@ cdef class Forest:
     cdef Total* totals(self) except NULL nogil
     cdef int find_best(self) except -1
     cdef int mark_used(self, int* used) except -1 nogil
-    cdef int flow(self, double* through, double* above, double* counts, double* log_total) except -1 nogil
+    cdef int flow(
+        self, double* through, double* above, double* counts, double* log_total
+    ) except -1 nogil
 
 
 cdef inline int add_edge(Forest forest, Edge edge) except -1 nogil:

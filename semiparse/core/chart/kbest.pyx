@@ -36,7 +36,7 @@ cdef list edges_into(Forest forest, int node, dict known):
 
 
 def derivations(Forest forest):
-    """Yield each derivation's labelled nodes (start, end, label) in preorder, and its log weight."""
+    """Yield each derivation's labelled nodes (start, end, label) in preorder and its log weight."""
     cdef int number, left, right, place, last
     cdef Node node
     cdef dict known = {}

@@ -44,7 +44,8 @@ cdef class Refinement:
         group = np.append(group, -1).astype(np.int64)  # NONE maps to itself
         if fine.silent or coarse.silent or group[fine.root] != coarse.root:
             raise ValueError("the grammars must have the same root, and no silent symbols")
-        if ((group[: fine.spoken] < coarse.lexical) != (np.arange(fine.spoken) < fine.lexical)).any():
+        lexical = np.arange(fine.spoken) < fine.lexical
+        if ((group[: fine.spoken] < coarse.lexical) != lexical).any():
             raise ValueError("lexical symbols must refine lexical symbols")
         size = coarse.spoken + 1
         keys = (coarse.parent.astype(np.int64) * size + coarse.left) * size + coarse.right + 1
@@ -52,13 +53,19 @@ cdef class Refinement:
         start = offsets(coarse.parent, coarse.spoken)
         self.place = ints(np.argsort(order) - start[coarse.parent])
         first = np.concatenate([[0], np.cumsum(np.diff(start)[group[: fine.spoken]])])
-        self.first, self.label, self.root, self.lexical = ints(first), fine.label, fine.root, fine.lexical
+        self.first, self.label = ints(first), fine.label
+        self.root, self.lexical = fine.root, fine.lexical
         self.count, self.coarse_lexical = len(fine.parent), coarse.lexical
         fields = [(name, np.int32) for name in ("left", "right", "number")]
-        self.rules = np.zeros(first[len(first) - 1], np.dtype([*fields, ("weight", float)], align=True))
+        self.rules = np.zeros(
+            first[len(first) - 1], np.dtype([*fields, ("weight", float)], align=True)
+        )
         self._fill(fine, group, keys[order], start, size)
 
-    def _fill(self, fine, const long long[::1] group, const long long[::1] keys, const int[::1] start, long long size):
+    def _fill(
+        self, fine, const long long[::1] group, const long long[::1] keys, const int[::1] start,
+        long long size,
+    ):
         cdef const int[::1] parent = fine.parent, left = fine.left, right = fine.right
         cdef const double[::1] weight = fine.weight
         cdef int r, low, high, middle
@@ -83,7 +90,10 @@ cdef class Refinement:
         cdef Forest fine = Forest(self.label)
         cdef Expansion expansion = Expansion()
         if coarse.root:
-            if emissions.shape[0] != coarse.nodes[coarse.root].end or emissions.shape[1] != self.lexical:
+            if (
+                emissions.shape[0] != coarse.nodes[coarse.root].end
+                or emissions.shape[1] != self.lexical
+            ):
                 raise ValueError("the emissions do not fit the forest")
             expansion.table, expansion.coarse, expansion.threshold = self, coarse, threshold
             expansion.emissions = emissions
@@ -190,7 +200,9 @@ cdef class Expansion:
         cdef double mass
         while e and not self.is_word(head):
             edge = edges + e - 1
-            mass = in_units(product(1.0, self.mass(edge.left), self.mass(edge.right)), whole.exponent)
+            mass = in_units(
+                product(1.0, self.mass(edge.left), self.mass(edge.right)), whole.exponent
+            )
             self.options[count] = Option(
                 edge.left, edge.right, self.table.place[edge.rule], mass / whole.mantissa, 0
             )

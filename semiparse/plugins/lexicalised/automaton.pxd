@@ -77,12 +77,15 @@ cdef class Automaton:
 
     cdef int choices(self, Step step, const State* a, int label, int* out) noexcept nogil
     cdef double step(
-        self, Words* words, Step step, const State* a, const State* b, int edge, int choice, State* out
+        self, Words* words, Step step, const State* a, const State* b, int edge, int choice,
+        State* out,
     ) except -1 nogil
     cdef double draw(
         self, Words* words, const Code* contexts, int levels, Code outcome, double base
     ) except -1 nogil
-    cdef double draw_word(self, Words* words, const Code* contexts, int levels, const State* of) except -1 nogil
+    cdef double draw_word(
+        self, Words* words, const Code* contexts, int levels, const State* of
+    ) except -1 nogil
     cdef Code history(self, const State* a) noexcept nogil
     cdef int class_of_previous(self, const State* a) noexcept nogil
     cdef State successor(self, Step step, const State* a, const State* b, int label) noexcept nogil
@@ -94,5 +97,7 @@ cdef inline Code bit(int label) noexcept nogil:
     return <Code> 1 << (label & 63)
 
 
-cdef inline bint may_be_child(const Surroundings* around, int where, int label, int parent) noexcept nogil:
+cdef inline bint may_be_child(
+    const Surroundings* around, int where, int label, int parent
+) noexcept nogil:
     return (around.parents[where][around.shown[label]] & bit(around.shown[parent])) != 0

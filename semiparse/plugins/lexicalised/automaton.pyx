@@ -32,7 +32,8 @@ cdef class Automaton:
         return 1
 
     cdef double step(
-        self, Words* words, Step step, const State* a, const State* b, int edge, int choice, State* out
+        self, Words* words, Step step, const State* a, const State* b, int edge, int choice,
+        State* out,
     ) except -1 nogil:
         """The probability of a step from ``a``, with the modifier ``b``, or 0 if it cannot be.
 
@@ -84,7 +85,9 @@ cdef class Automaton:
             return 1
         memo = words.memo + (key >> 1) % MEMO
         if memo.key != key:
-            memo[0] = Memo(key, self.events.estimate(contexts, levels, outcome, base, self.smoothing))
+            memo[0] = Memo(
+                key, self.events.estimate(contexts, levels, outcome, base, self.smoothing)
+            )
         return memo.value
 
     cdef double draw_word(
@@ -103,13 +106,17 @@ cdef class Automaton:
             finally:
                 self.counting = 0
 
-    def score(self, const int[:, ::1] program, const Code[::1] codes, const double[:, ::1] probability):
+    def score(
+        self, const int[:, ::1] program, const Code[::1] codes, const double[:, ::1] probability
+    ):
         """The log probability of a derivation, given P(word | tag) for each word and label."""
         if probability.shape[0] != codes.shape[0] or probability.shape[1] != self.labels:
             raise ValueError("the probabilities do not fit the words")
         return self._run(program, codes, probability)
 
-    def _run(self, const int[:, ::1] program, const Code[::1] codes, const double[:, ::1] probability):
+    def _run(
+        self, const int[:, ::1] program, const Code[::1] codes, const double[:, ::1] probability
+    ):
         cdef Frame* stack = <Frame*> zeroed(codes.shape[0] + 1, sizeof(Frame))
         cdef Words words = Words(&codes[0], NULL, NULL)
         cdef Frame* a
@@ -120,7 +127,8 @@ cdef class Automaton:
         cdef double weight, total = 0
         try:
             if probability is not None:
-                words.probability, words.memo = &probability[0, 0], <Memo*> zeroed(MEMO, sizeof(Memo))
+                words.probability = &probability[0, 0]
+                words.memo = <Memo*> zeroed(MEMO, sizeof(Memo))
             for row in range(program.shape[0]):
                 step = <Step> program[row, 0]
                 if step == LEAF:

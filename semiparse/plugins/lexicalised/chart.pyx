@@ -1,4 +1,4 @@
-"""The forest of a head-driven `Automaton`, within the phrases that a coarse grammar finds likely."""
+"""The forest of a head-driven `Automaton`, in the phrases that a coarse grammar finds likely."""
 
 from libc.math cimport INFINITY, log, logf
 from libc.stdlib cimport free
@@ -51,7 +51,10 @@ cdef class Tables:
     cdef const int[:, :, ::1] order
     cdef int names, root, depth
 
-    def __init__(self, Automaton automaton not None, shown, order, phrases, tags, is_base, int names, int depth):
+    def __init__(
+        self, Automaton automaton not None, shown, order, phrases, tags, is_base, int names,
+        int depth,
+    ):
         self.automaton, self.shown, self.order = automaton, shown, order
         self.phrases, self.tags, self.names, self.depth = phrases, tags, names, min(depth, 250)
         self.root, self.is_base = int(np.argmax(shown)), is_base
@@ -98,7 +101,8 @@ cdef class Builder:
         return <Py_ssize_t> (end - start - 1) * (2 * self.n - (end - start) + 2) // 2 + start
 
     cdef inline Code* surrounding(self, int where, int position) noexcept nogil:
-        return self.around + (<Py_ssize_t> where * (self.n + 1) + position) * (self.tables.names + 1)
+        cdef Py_ssize_t row = <Py_ssize_t> where * (self.n + 1) + position
+        return self.around + row * (self.tables.names + 1)
 
     cdef int allow(self, const int[:, ::1] allowed) except -1 nogil:
         """Note rows of start, end, label and parent (or -1 for any), and what follows from them."""
@@ -122,7 +126,9 @@ cdef class Builder:
         for i in range(1, self.n):
             for label in range(self.tables.names):
                 self.surrounding(BEFORE, i)[label] |= self.surrounding(BEFORE, i - 1)[label]
-                self.surrounding(AFTER, self.n - 1 - i)[label] |= self.surrounding(AFTER, self.n - i)[label]
+                self.surrounding(AFTER, self.n - 1 - i)[label] |= (
+                    self.surrounding(AFTER, self.n - i)[label]
+                )
         for width in range(self.n, 0, -1):
             for start in range(self.n - width + 1):
                 cell = self.cells + self.index(start, start + width)
@@ -156,12 +162,15 @@ cdef class Builder:
         cdef int* slot
         while True:
             slot = self.slots + (at & (self.n_slots - 1))
-            if slot[0] < self.first_item or not memcmp(&self.items[slot[0]].state, state, sizeof(State)):
+            if (
+                slot[0] < self.first_item
+                or not memcmp(&self.items[slot[0]].state, state, sizeof(State))
+            ):
                 return slot
             at += 1
 
     cdef int add(self, State state, Edge edge) except -1 nogil:
-        """Add an edge to a state's item in the cell at hand, if pruning and constraints allow it."""
+        """Add an edge to a state's item in this cell, if pruning and constraints allow it."""
         cdef int symbol = self.tables.names, item
         cdef Code parents = 0
         cdef float score = logf(edge.weight) if edge.weight > 1e-30 else log(edge.weight)
@@ -198,7 +207,8 @@ cdef class Builder:
 
     cdef inline bint in_beam(self, int item) noexcept nogil:
         cdef const State* state = &self.items[item].state
-        return self.items[item].score + state.prior >= self.best[3 * state.label + state.phase] + self.beam
+        cdef float best = self.best[3 * state.label + state.phase]
+        return self.items[item].score + state.prior >= best + self.beam
 
     cdef int take(self, Step step, int item, int modifier, int label, int edge) except -1 nogil:
         """Add every variant of a step from an item."""
@@ -233,13 +243,19 @@ cdef class Builder:
                 out = usual
                 out.frame = self.choices[i]
                 if not self.pruned or self.automaton.fits(&out, &around):
-                    weight = self.automaton.step(&self.words, LEAF, &blank, &blank, 0, self.choices[i], &out)
-                    self.add(out, Edge(0, 0, 0, <int> LEAF + _STEPS * self.choices[i], weight * emission))
+                    weight = self.automaton.step(
+                        &self.words, LEAF, &blank, &blank, 0, self.choices[i], &out
+                    )
+                    self.add(
+                        out, Edge(0, 0, 0, <int> LEAF + _STEPS * self.choices[i], weight * emission)
+                    )
             if self.leaf_beam > self.beam > -INFINITY:  # a tag's leaves have a beam of their own
                 self.best[3 * tag + FINISHED] += self.leaf_beam - self.beam
         return 0
 
-    cdef inline int attach(self, Step step, const Cell* heads, const Cell* modifiers, int edge) except -1 nogil:
+    cdef inline int attach(
+        self, Step step, const Cell* heads, const Cell* modifiers, int edge
+    ) except -1 nogil:
         cdef int phase = LEFTWARD if step == LEFT else RIGHTWARD, h, m, label, order, other
         cdef Code parent
         for h in range(heads.offered[phase], heads.offered[phase + 1]):
@@ -250,12 +266,15 @@ cdef class Builder:
             order = self.tables.order[1 - phase, label, self.items[self.offered[h]].state.child]
             for m in range(modifiers.offered[<int> FINISHED], modifiers.offered[FINISHED + 1]):
                 other = self.items[self.offered[m]].state.label
-                if self.items[self.offered[m]].parents & parent and self.tables.order[phase, label, other] > order:
+                if (
+                    self.items[self.offered[m]].parents & parent
+                    and self.tables.order[phase, label, other] > order
+                ):
                     self.take(step, self.offered[h], self.offered[m], other, edge)
         return 0
 
     cdef int grow_in_place(self) except -1 nogil:
-        """Turn, close and open, by depth and phase, so that each item is whole before it is used."""
+        """Turn, close and open, by depth and phase, so that each item is whole before its use."""
         cdef int stage, item, p, label
         cdef State state
         cdef Code parents
@@ -273,7 +292,10 @@ cdef class Builder:
                     if self.may_grow(state.label, RIGHTWARD):
                         self.take(TURN, item, 0, 0, self.start)
                 elif state.phase == RIGHTWARD:
-                    if state.depth > self.tables.depth or (state.depth and state.child == state.label):
+                    if (
+                        state.depth > self.tables.depth
+                        or (state.depth and state.child == state.label)
+                    ):
                         continue
                     if self.parents_of(state.label):
                         self.take(CLOSE, item, 0, 0, self.end - 1)
@@ -283,7 +305,10 @@ cdef class Builder:
                         parents = bit(self.tables.shown[state.label])
                     for p in range(self.tables.phrases.shape[0]):
                         label = self.tables.phrases[p]
-                        if parents & bit(self.tables.shown[label]) and self.may_grow(label, LEFTWARD):
+                        if (
+                            parents & bit(self.tables.shown[label])
+                            and self.may_grow(label, LEFTWARD)
+                        ):
                             self.take(OPEN, item, 0, label, 0)
         return 0
 
@@ -291,14 +316,18 @@ cdef class Builder:
         """List the items that wider cells may use, by phase."""
         cdef int phase, item
         cdef const State* state
-        reserve(<void**> &self.offered, &self.offered_room, self.n_offered + self.forest.n_nodes - self.first_item, sizeof(int))
+        cdef Py_ssize_t most = self.n_offered + self.forest.n_nodes - self.first_item
+        reserve(<void**> &self.offered, &self.offered_room, most, sizeof(int))
         for phase in range(3):
             self.cell.offered[phase] = self.n_offered
             for item in range(self.first_item, self.forest.n_nodes):
                 state = &self.items[item].state
                 if state.phase != phase or state.seen != wanted or not self.in_beam(item):
                     continue
-                if phase != FINISHED or (state.label == self.tables.root) == (self.end - self.start == self.n):
+                if (
+                    phase != FINISHED
+                    or (state.label == self.tables.root) == (self.end - self.start == self.n)
+                ):
                     self.offered[self.n_offered] = item
                     self.n_offered += 1
                     self.cell.needed |= self.items[item].parents
@@ -310,6 +339,7 @@ cdef class Builder:
         cdef Py_ssize_t index
         cdef Cell* left
         cdef Cell* right
+        cdef const State* state
         for i in range(3 * self.automaton.labels):
             self.best[i] = -INFINITY
         for width in range(1, self.n + 1):
@@ -320,13 +350,15 @@ cdef class Builder:
                 if self.constrained:
                     if self.row[index] == CLOSED:
                         continue
-                    self.cell_marks, wanted = &self.marks[self.row[index], 0], self.wanted[self.row[index]]
+                    self.cell_marks = &self.marks[self.row[index], 0]
+                    wanted = self.wanted[self.row[index]]
                 self.cell, self.start, self.end = self.cells + index, start, start + width
                 self.first_item = self.forest.n_nodes
                 if width == 1:
                     self.leaves()
                 for middle in range(start + 1, self.end):
-                    left, right = self.cells + self.index(start, middle), self.cells + self.index(middle, self.end)
+                    left = self.cells + self.index(start, middle)
+                    right = self.cells + self.index(middle, self.end)
                     if left.needed:
                         self.attach(LEFT, right, left, middle)
                     if right.needed:
@@ -336,7 +368,8 @@ cdef class Builder:
                     self.offer(wanted)
                     self.forest.end_block()
                     for i in range(self.first_item, self.forest.n_nodes):
-                        self.best[3 * self.items[i].state.label + self.items[i].state.phase] = -INFINITY
+                        state = &self.items[i].state
+                        self.best[3 * state.label + state.phase] = -INFINITY
         return 0
 
     cdef int finish(self) except -1 nogil:

@@ -30,7 +30,8 @@ cdef class CollinsSteps(Automaton):
 
     def __init__(self, common, frame_code, without, first, offered, base, full):
         Automaton.__init__(self, *common)
-        self.frame_code, self.without, self.first, self.offered = frame_code, without, first, offered
+        self.frame_code, self.without = frame_code, without
+        self.first, self.offered = first, offered
         self.base, self.full, self.most_choices = base, full, len(frame_code) + 2
 
     cdef int choices(self, Step step, const State* a, int label, int* out) noexcept nogil:
@@ -49,7 +50,8 @@ cdef class CollinsSteps(Automaton):
         return count
 
     cdef double step(
-        self, Words* words, Step step, const State* a, const State* b, int edge, int choice, State* out
+        self, Words* words, Step step, const State* a, const State* b, int edge, int choice,
+        State* out,
     ) except -1 nogil:
         cdef Code c[4]
         if step == LEAF:
@@ -57,18 +59,28 @@ cdef class CollinsSteps(Automaton):
         if step == ROOT:
             c[0] = mix(TAG, self.code[a.label])
             c[1] = mix(mix(WORD, self.code[a.tag]), self.code[a.label])
-            return self.draw(words, c, 1, self.code[a.tag], 1.0 / self.tags) * self.draw_word(words, c + 1, 1, a)
+            return (
+                self.draw(words, c, 1, self.code[a.tag], 1.0 / self.tags)
+                * self.draw_word(words, c + 1, 1, a)
+            )
         if step == OPEN:
-            # A base phrase is always the head child of a full one, which is hidden if it adds nothing.
+            # A base phrase is always the head child of a full one, hidden if that adds nothing.
             if a.label == self.base and out.label != self.full:
                 return 0
-            if (out.label == self.base and a.label == self.full) or (a.flags & HIDDEN and out.label == self.full):
+            if out.label == self.base and a.label == self.full:
                 return 0
-            out.flags |= HAS_PHRASE * (out.label == self.full and (a.label == self.base or a.label == self.full))
+            if a.flags & HIDDEN and out.label == self.full:
+                return 0
+            out.flags |= HAS_PHRASE * (
+                out.label == self.full and (a.label == self.base or a.label == self.full)
+            )
             c[0] = mix(HEAD, self.code[out.label])
             c[1] = mix(c[0], self.code[a.tag])
             c[2] = mix(c[1], words.code[a.head])
-            return self.draw(words, c, 3, self.code[a.label], 1.0 / self.labels) * self.draw_frame(words, out, choice)
+            return (
+                self.draw(words, c, 3, self.code[a.label], 1.0 / self.labels)
+                * self.draw_frame(words, out, choice)
+            )
         if step == LEFT or step == RIGHT:
             return self.modify(words, a, b, edge, choice, out)
         if a.frame:
@@ -94,9 +106,12 @@ cdef class CollinsSteps(Automaton):
         """In a base phrase, a modifier depends on the word beside it and not on the head."""
         return words.code[edge if a.label == self.base else a.head]
 
-    cdef double draw_label(self, Words* words, const State* a, int edge, Code outcome) except -1 nogil:
+    cdef double draw_label(
+        self, Words* words, const State* a, int edge, Code outcome
+    ) except -1 nogil:
         cdef Code c[4]
-        c[0] = mix(mix(mix(LABEL, self.code[a.label]), self.code[a.child]), self.frame_code[a.frame])
+        c[0] = mix(mix(LABEL, self.code[a.label]), self.code[a.child])
+        c[0] = mix(c[0], self.frame_code[a.frame])
         c[0] = mix(c[0], 2 * self.class_of_previous(a) + a.phase)
         c[1] = mix(c[0], self.history(a))
         c[2] = mix(c[1], self.code[a.tag])
@@ -107,7 +122,9 @@ cdef class CollinsSteps(Automaton):
         self, Words* words, const State* a, const State* b, int edge, int argument, State* out
     ) except -1 nogil:
         cdef Code c[4]
-        cdef Code place = mix(self.code[a.label], 2 * (self.class_of_previous(a) == CONJUNCTION) + a.phase)
+        cdef Code place = mix(
+            self.code[a.label], 2 * (self.class_of_previous(a) == CONJUNCTION) + a.phase
+        )
         cdef Code head = mix(mix(self.code[a.child], self.code[a.tag]), argument)
         cdef Code word = self.anchor(words, a, edge)
         cdef double weight

@@ -21,7 +21,9 @@ cdef class Events:
     cdef Py_ssize_t slots
 
     cdef int resize(self, Py_ssize_t size) except -1 nogil
-    cdef int observe(self, const Code* contexts, int levels, Code outcome, float weight) except -1 nogil
+    cdef int observe(
+        self, const Code* contexts, int levels, Code outcome, float weight
+    ) except -1 nogil
     cdef double estimate(
         self, const Code* contexts, int levels, Code outcome, double base, double strength
     ) noexcept nogil

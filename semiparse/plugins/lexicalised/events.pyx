@@ -22,7 +22,9 @@ cdef inline Entry* entry(Events events, Code key) noexcept nogil:
     return found
 
 
-cdef inline void fetch(Events events, const Code* contexts, int levels, Code outcome) noexcept nogil:
+cdef inline void fetch(
+    Events events, const Code* contexts, int levels, Code outcome
+) noexcept nogil:
     cdef int level
     for level in range(levels):
         prefetch(events.table + (contexts[level] >> events.shift))

@@ -57,33 +57,41 @@ cdef class LtagSteps(Automaton):
             if self.next_slot(a) == label:
                 out[1] = ARGUMENT
                 return 2
-            if step == RIGHT and self.node[a.frame, HAS_FOOT] and label == a.label and self.next_slot(a) < 0:
+            if (
+                step == RIGHT
+                and self.node[a.frame, HAS_FOOT]
+                and label == a.label
+                and self.next_slot(a) < 0
+            ):
                 out[1] = ADJUNCTION
                 return 2
         return 1
 
     cdef bint fits(self, const State* leaf, const Surroundings* around) noexcept nogil:
-        cdef int node = leaf.frame, below = leaf.tag, parent, i
+        cdef int node = leaf.frame, below = leaf.tag, parent, where, i
         while not self.node[node, IS_TOP]:
             node += 1
             parent = self.node[node, LABEL]
             if not may_be_child(around, ABOVE, below, parent):
                 return False
             for i in range(self.node[node, LEFT_SLOTS], self.node[node, END_SLOTS]):
-                if not may_be_child(around, AFTER if i >= self.node[node, RIGHT_SLOTS] else BEFORE, self.slots[i], parent):
+                where = AFTER if i >= self.node[node, RIGHT_SLOTS] else BEFORE
+                if not may_be_child(around, where, self.slots[i], parent):
                     return False
             below = parent
         return not self.node[node, HAS_FOOT] or may_be_child(around, AFTER, below, below)
 
     cdef double step(
-        self, Words* words, Step step, const State* a, const State* b, int edge, int choice, State* out
+        self, Words* words, Step step, const State* a, const State* b, int edge, int choice,
+        State* out,
     ) except -1 nogil:
         cdef Code c[2]
         cdef Code template
         cdef double weight
         if step == LEAF:
             out.frame = choice
-            if not self.counting:  # the supertagger's score: P(template, word | tag) / P(word | tag)
+            if not self.counting:
+                # The supertagger's score: P(template, word | tag) / P(word | tag).
                 template = self.template(out)
                 c[0] = mix(mix(TEMPLATE, self.code[out.tag]), 0)
                 c[1] = mix(WORD, template)
@@ -115,7 +123,10 @@ cdef class LtagSteps(Automaton):
         if choice == ARGUMENT:
             out.gap += 1
         weight = self.draw_sister(words, a, STOP if choice == ARGUMENT else self.code[b.label])
-        c[0] = mix(self.code[a.label], 4 * choice + 2 * (self.class_of_previous(a) == CONJUNCTION) + a.phase)
+        c[0] = mix(
+            self.code[a.label],
+            4 * choice + 2 * (self.class_of_previous(a) == CONJUNCTION) + a.phase,
+        )
         weight *= self.draw_tree(words, b, c[0], self.site(a), words.code[a.head])
         return weight * self.draw_adjoin(words, b, False)
 
@@ -129,7 +140,8 @@ cdef class LtagSteps(Automaton):
         """The root label of the next tree to sister-adjoin in a gap, or STOP."""
         cdef Code c[5]
         cdef int slot = self.next_slot(a)
-        c[0] = mix(mix(mix(SISTER, self.code[a.label]), self.code[a.child]), self.code[slot] if slot >= 0 else self.node[a.frame, HAS_FOOT])
+        c[0] = mix(mix(SISTER, self.code[a.label]), self.code[a.child])
+        c[0] = mix(c[0], self.code[slot] if slot >= 0 else self.node[a.frame, HAS_FOOT])
         c[0] = mix(c[0], 2 * self.class_of_previous(a) + a.phase)
         c[1] = mix(c[0], self.history(a))
         c[2] = mix(c[1], self.node_code[a.frame] + a.gap)
@@ -143,12 +155,16 @@ cdef class LtagSteps(Automaton):
         if a.label == a.tag:
             return 1
         c[0] = mix(mix(mix(ADJOIN, self.code[a.label]), self.code[a.tag]), self.history(a))
-        c[1] = mix(c[0], 0 if self.node[a.frame, IS_TOP] else self.code[self.node[a.frame + 1, LABEL]])
+        c[1] = mix(
+            c[0], 0 if self.node[a.frame, IS_TOP] else self.code[self.node[a.frame + 1, LABEL]]
+        )
         c[2] = mix(c[1], self.node_code[a.frame])
         c[3] = mix(c[2], words.code[a.head])
         return self.draw(words, c, 4, more, 0.5)
 
-    cdef double draw_tree(self, Words* words, const State* b, Code place, Code site, Code word) except -1 nogil:
+    cdef double draw_tree(
+        self, Words* words, const State* b, Code place, Code site, Code word
+    ) except -1 nogil:
         """An elementary tree, given its root label: its anchor's tag, its template, its word."""
         cdef Code c[4]
         cdef Code template = self.template(b)
@@ -162,7 +178,9 @@ cdef class LtagSteps(Automaton):
             c[2] = mix(c[1], site)
             c[3] = mix(c[2], word)
             weight = self.draw(words, c, 4, self.code[b.tag], 1.0 / self.tags)
-            c[0] = mix(mix(TEMPLATE, self.code[b.tag]), self.code[b.label] + self.node[b.frame, HAS_FOOT])
+            c[0] = mix(
+                mix(TEMPLATE, self.code[b.tag]), self.code[b.label] + self.node[b.frame, HAS_FOOT]
+            )
             c[1] = mix(c[0], place)
             c[2] = mix(c[1], site)
             c[3] = mix(c[2], word)
