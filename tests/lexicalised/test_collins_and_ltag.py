@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -226,3 +227,11 @@ def test_a_chart_past_its_limit_leaves_the_sentence_to_the_pcfg(model, toy, monk
     exact = sp.Model(model.grammar, sp.create("parser", "head-driven", prune=0))
     with pytest.raises(sp.InputError, match="too long"):
         next(exact.parse(toy[0]))
+
+
+def test_a_weight_too_small_to_count_is_harmless(model, toy):
+    slight = attrs.evolve(toy[300], weight=1e-50)
+    more = sp.train(model, [slight])
+    counts = (m.grammar.trained.events.arrays() for m in (more, model))
+    assert all(map(np.array_equal, *counts))
+    assert next(sp.train(model.name, [slight]).parse(slight)).tree.words == slight.words

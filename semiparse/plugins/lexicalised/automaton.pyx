@@ -99,7 +99,7 @@ cdef class Automaton:
 
     def count(self, const int[:, ::1] program, const Code[::1] codes, double weight):
         """Count the events of a derivation: rows of step, label and choice, children first."""
-        if weight > 0:
+        if <float> weight > 0:  # a smaller weight would turn counting off
             self.counting = weight
             try:
                 self._run(program, codes, None)
