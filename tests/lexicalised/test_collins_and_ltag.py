@@ -235,3 +235,11 @@ def test_a_weight_too_small_to_count_is_harmless(model, toy):
     counts = (m.grammar.trained.events.arrays() for m in (more, model))
     assert all(map(np.array_equal, *counts))
     assert next(sp.train(model.name, [slight]).parse(slight)).tree.words == slight.words
+
+
+@pytest.mark.parametrize("name", ["pcfg", "collins", "ltag", "ensemble"])
+def test_a_given_phrase_may_be_named_like_a_tag(name):
+    tree = sp.from_brackets("(IP (NP (N-N (N-N menn) (CONJ og) (N-N konur))) (VB komu))")
+    parse = next(sp.train(name, [tree]).parse([tree], given_parts=True))
+    assert not parse.failed
+    assert parse.tree.parts == tree.plain().parts

@@ -54,13 +54,10 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
     if not isinstance(sentence, ConstituencyTree):
         return None
     sentence.validate()
-    names = np.array(rules.names, dtype=object)
-    phrases = np.arange(len(names)) >= rules.tags
+    phrases = np.arange(len(rules.names)) >= rules.tags
 
     def named(label: str | None) -> Ints:
-        if label is None:
-            return ints(phrases)
-        return ints(names == (label if label in rules.names else sentence.tagset.category(label)))
+        return ints(phrases) if label is None else _named(label, sentence, rules)
 
     known = _by_cell(s for s in sentence.parts if s.label or s.end - s.start > 1)
     absent = _by_cell(s for s in sentence.absent if 0 <= s.start < s.end <= len(sentence))
@@ -74,7 +71,7 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
     ends = starts + width
     cells = sorted(known.keys() | absent.keys())
     row = np.zeros(len(width), np.int32)
-    marks = np.zeros((len(cells) + 1, len(names)), np.int32)
+    marks = np.zeros((len(cells) + 1, len(phrases)), np.int32)
     wanted = np.zeros(len(cells) + 1, np.int32)
     for number, (start, end) in enumerate(cells, 1):
         row[first[end - start] + start] = number
@@ -83,7 +80,7 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
             cause = f"more than {MOST_LABELS} labels are given for words {start + 1} to {end}"
             raise InputError(cause, sentence.place)
         for place, label in enumerate(filter(None, labels), 1):
-            marks[number] |= (named(label) & (phrases | (rules.wrapper is None))) << place
+            marks[number] |= named(label) << place
             wanted[number] |= 1 << place
         if None in labels:
             marks[number] |= named(None)
@@ -97,6 +94,15 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
         row[(start < starts) & (starts < end) & (end < ends)] = CLOSED
     unlabelled = bool((marks != FORBIDDEN).all() and (wanted <= 1).all())
     return Constraints(row, marks, wanted, unlabelled)
+
+
+def _named(label: str, tree: ConstituencyTree, rules: Rules) -> Ints:
+    """Which names a bracket's label stands for. In a treebank's grammar, a tag is no bracket."""
+    names = np.array(rules.names, dtype=object)
+    if rules.wrapper is not None:
+        names[: rules.tags] = None
+    exact = names == label
+    return ints(exact if exact.any() else names == tree.tagset.category(label))
 
 
 def _by_cell(spans: Iterable[Span]) -> dict[tuple[int, int], dict[str | None, None]]:
