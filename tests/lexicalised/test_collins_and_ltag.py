@@ -243,3 +243,11 @@ def test_a_given_phrase_may_be_named_like_a_tag(name):
     parse = next(sp.train(name, [tree]).parse([tree], given_parts=True))
     assert not parse.failed
     assert parse.tree.parts == tree.plain().parts
+
+
+@pytest.mark.parametrize("name", ["pcfg", "collins", "ensemble"])
+def test_a_given_label_that_the_model_lacks_is_named(name, toy):
+    known = sp.ConstituencyTree(["the", "boat", "sank"], parts=[sp.Span(0, 2, "np")], partial=True)
+    parse = next(sp.train(name, toy[:20]).parse(known))
+    assert parse.failed
+    assert parse.failure == "the model has no phrase labelled 'np'"

@@ -96,6 +96,15 @@ def constraints_of(sentence: Sentence, rules: Rules) -> Constraints | None:
     return Constraints(row, marks, wanted, unlabelled)
 
 
+def unknown_label(sentence: Sentence, rules: Rules) -> str | None:
+    """The first label of a known bracket that the grammar lacks."""
+    if isinstance(sentence, ConstituencyTree):
+        for _, _, label in sentence.parts:
+            if label and not _named(label, sentence, rules).any():
+                return label
+    return None
+
+
 def _named(label: str, tree: ConstituencyTree, rules: Rules) -> Ints:
     """Which names a bracket's label stands for. In a treebank's grammar, a tag is no bracket."""
     names = np.array(rules.names, dtype=object)

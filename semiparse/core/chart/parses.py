@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from semiparse.core.chart.constraints import unknown_label
 from semiparse.core.chart.decode import min_risk
 from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.kbest import derivations
@@ -52,7 +53,10 @@ class ForestParse(Parse, ABC):
     @lazy
     def forest(self) -> Forest:
         """What `build` gave."""
-        return self.build()
+        forest = self.build()
+        if not forest.root and (label := unknown_label(self.sentence, self._rules)):
+            self.failure = f"the model has no phrase labelled {label!r}"
+        return forest
 
     @lazy
     def failed(self) -> bool:
