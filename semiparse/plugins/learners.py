@@ -24,13 +24,15 @@ class Counts(Learner):
     incremental: ClassVar[bool] = True
 
     def learn(self, grammar: Counting, examples: Iterable[Sentence], training: Training) -> Grammar:
-        return grammar.add(_whole(examples))
+        return grammar.add(_whole(examples, grammar))
 
 
-def _whole(examples: Iterable[Sentence]) -> Iterator[Tree]:
+def _whole(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Tree]:
     for example in examples:
         if not (isinstance(example, Tree) and example.complete):
-            cause = "this sentence has no whole tree to count; the learner em can do without"
+            cause = "this sentence has no whole tree to count"
+            if Em.needs <= grammar.offers:
+                cause += "; the learner em can do without"
             raise InputError(cause, example.place)
         yield example
 

@@ -251,3 +251,10 @@ def test_a_given_label_that_the_model_lacks_is_named(name, toy):
     parse = next(sp.train(name, toy[:20]).parse(known))
     assert parse.failed
     assert parse.failure == "the model has no phrase labelled 'np'"
+
+
+@pytest.mark.parametrize(("name", "suggested"), [("pcfg", True), ("collins", False)])
+def test_em_is_suggested_only_for_a_grammar_that_takes_it(name, suggested):
+    with pytest.raises(sp.InputError, match="no whole tree") as error:
+        sp.train(name, ["the boat sank"])
+    assert ("learner em" in str(error.value)) == suggested
