@@ -258,3 +258,13 @@ def test_em_is_suggested_only_for_a_grammar_that_takes_it(name, suggested):
     with pytest.raises(sp.InputError, match="no whole tree") as error:
         sp.train(name, ["the boat sank"])
     assert ("learner em" in str(error.value)) == suggested
+
+
+def test_a_tree_left_to_the_pcfg_has_a_derivation(model, monkeypatch):
+    words = ["the keeper saw a boat ."]
+    usual, before = next(model.parse(words)).derivation, model.grammar.trained.inventory.dump()
+    monkeypatch.setattr("semiparse.plugins.lexicalised.search._MOST_EDGES", 1)
+    parse = next(model.parse(words))
+    assert parse.is_coarse
+    assert parse.derivation == usual
+    assert model.grammar.trained.inventory.dump() == before

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, cast
 
 import attrs
 
 from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.kbest import derivations
 from semiparse.core.chart.parses import ForestParse
-from semiparse.core.data import DependencyTree, Sentence, Tree
+from semiparse.core.data import ConstituencyTree, DependencyTree, Sentence, Tree
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import option
 from semiparse.core.parse import QUESTIONS, Parse, lazy
@@ -72,7 +72,12 @@ class HeadDrivenParse(ForestParse):
 
     @lazy
     def derivation(self) -> Tree:
-        if self.failed or self.is_coarse:
+        if self.failed:
             return DependencyTree(self.sentence.words, self.tree.tags, **self.sentence.context())
-        steps = (divmod(rule, STEPS)[::-1] for rule in self.forest.best_rules())
-        return self.grammar.trained.inventory.derivation(self.best, steps)
+        inventory = self.grammar.trained.inventory
+        if self.is_coarse:  # so derive the PCFG's tree as in training, which may add templates
+            inventory = inventory.copy()
+            steps = inventory.derive(cast(ConstituencyTree, self.best))[:, ::2].tolist()
+        else:
+            steps = [divmod(rule, STEPS)[::-1] for rule in self.forest.best_rules()]
+        return inventory.derivation(self.best, steps)
