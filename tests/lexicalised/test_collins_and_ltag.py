@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import attrs
@@ -268,3 +269,8 @@ def test_a_tree_left_to_the_pcfg_has_a_derivation(model, monkeypatch):
     assert parse.is_coarse
     assert parse.derivation == usual
     assert model.grammar.trained.inventory.dump() == before
+
+
+def test_every_tree_can_be_asked_for(model):
+    parse = next(model.parse(["the keeper saw a boat with the light ."]))
+    assert parse.k_best(sys.maxsize) == parse.k_best(10_000) != []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import ClassVar, Literal, cast
 
@@ -64,7 +65,8 @@ class HeadDrivenParse(ForestParse):
     def k_best(self, k: int) -> list[tuple[Tree, float]]:
         """Different trees, each with the weight of its best derivation."""
         found: dict[tuple[tuple[int, int, int], ...], float] = {}
-        for parts, log_weight in itertools.islice(derivations(self.forest), 100 * k):
+        most = min(100 * k, sys.maxsize)
+        for parts, log_weight in itertools.islice(derivations(self.forest), most):
             found.setdefault(tuple(parts), log_weight)
             if len(found) == k:
                 break
