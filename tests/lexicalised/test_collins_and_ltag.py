@@ -274,3 +274,14 @@ def test_a_tree_left_to_the_pcfg_has_a_derivation(model, monkeypatch):
 def test_every_tree_can_be_asked_for(model):
     parse = next(model.parse(["the keeper saw a boat with the light ."]))
     assert parse.k_best(sys.maxsize) == parse.k_best(10_000) != []
+
+
+def test_a_model_file_whose_labels_do_not_fit_is_refused(model, tmp_path):
+    inventory = model.grammar.trained.inventory.copy()
+    while len(inventory.labels) > 3:
+        inventory.labels.popitem()
+    parameters = attrs.evolve(model.grammar.trained, inventory=inventory)
+    grammar = attrs.evolve(model.grammar, parameters=parameters)
+    sp.Model(grammar, model.parser).save(tmp_path / "m.spm")
+    with pytest.raises(sp.InputError, match=r"m\.spm.*labels do not fit"):
+        sp.load(tmp_path / "m.spm")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -22,6 +23,7 @@ from semiparse.plugins.lexicalised.inventory import (
     PHRASE,
     Derived,
     Inventory,
+    check_range,
     codes_of,
 )
 from semiparse.plugins.pcfg.tables import Numbers
@@ -57,6 +59,11 @@ class CollinsInventory(Inventory):
         super().restore(data)
         self.frames = Numbers(map(tuple, data["frames"]))
         self._offered = set(map(tuple, data["offered"]))
+        check_range(
+            itertools.chain(*self.frames, *(o[:2] for o in self._offered)), len(self.labels)
+        )
+        check_range((o[2] for o in self._offered), 2)
+        check_range((o[3] for o in self._offered), len(self.frames))
 
     def phrase(
         self, name: str, children: list[Derived], head: int, arguments: Sequence[bool]

@@ -49,6 +49,12 @@ def word_codes(words: Sequence[str]) -> Any:
     return np.array(list(map(_word_code, words)), np.uint64)
 
 
+def check_range(numbers: Iterable[int], size: int) -> None:
+    """Refuse stored numbers that would take the kernels outside a table."""
+    if not set(numbers) <= set(range(size)):
+        raise ValueError("its labels do not fit its grammar")
+
+
 class Derived(NamedTuple):
     """A word or a finished phrase, with the steps that derive it: step, label, choice, step, ..."""
 

@@ -24,6 +24,7 @@ from semiparse.plugins.lexicalised.inventory import (
     PHRASE,
     Derived,
     Inventory,
+    check_range,
     codes_of,
 )
 from semiparse.plugins.lexicalised.ltag_steps import LtagSteps
@@ -93,6 +94,8 @@ class LtagInventory(Inventory):
             self._number(
                 tuple(Level(x, tuple(left), tuple(right), foot) for x, left, right, foot in levels)
             )
+        nodes = set(itertools.chain.from_iterable(self.templates))
+        check_range((x for n in nodes for x in (n.label, *n.left, *n.right)), len(self.labels))
 
     def _number(self, template: Template) -> int:
         if template not in self.templates:
