@@ -11,6 +11,7 @@ from semiparse.core import registry
 from semiparse.core.parse import QUESTIONS
 
 PCFGS = "pcfg,pcfg:vertical=1:prune=0.01"
+PCFG_RISK = sp.create("parser", "cky").risk
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +44,7 @@ def test_marginals_are_the_weighted_mean_of_the_members(toy):
 
 
 def test_an_ensemble_of_one_gives_its_trees(toy):
-    trees = ensemble("pcfg", toy[:100]).parse(toy[100:200])
+    trees = ensemble("pcfg", toy[:100], risk=PCFG_RISK).parse(toy[100:200])
     alone = sp.train("pcfg", toy[:100]).parse(toy[100:200])
     assert [str(parse.tree) for parse in trees] == [str(parse.tree) for parse in alone]
 
@@ -125,7 +126,7 @@ def test_a_member_is_scored_alone_on_dev(toy):
 
     scores, start = [], sp.create("grammar", "ensemble", members="pcfg,pcfg")
     vars(start)["team"] = tuple(member._replace(learner=Asking()) for member in start.team)
-    sp.train(start, toy[:20], dev=toy[20:40], settings={"weights": "0,1"})
+    sp.train(start, toy[:20], dev=toy[20:40], settings={"weights": "0,1", "risk": PCFG_RISK})
     assert scores == [sp.assess(sp.train("pcfg", toy[:20]), toy[20:40]).score] * 2
 
 
