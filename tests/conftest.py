@@ -22,6 +22,13 @@ def data():
 
 
 @pytest.fixture
+def cases(data):
+    if not (data.parent / "cases").is_dir():
+        pytest.skip("there is no folder of awkward cases beside the treebanks")
+    return data.parent / "cases"
+
+
+@pytest.fixture
 def cli():
     """Run a command, and check its exit status and that it ended with no traceback."""
 

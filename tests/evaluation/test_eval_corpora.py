@@ -9,13 +9,6 @@ from semiparse.core.evaluation import evaluate
 from semiparse.core.formats import read
 
 
-@pytest.fixture
-def cases(data):
-    if not (data.parent / "cases").is_dir():
-        pytest.skip("there is no folder of awkward cases beside the treebanks")
-    return data.parent / "cases"
-
-
 def test_evalbs_sample_is_reproduced_byte_for_byte(cli, data):
     gold, test, prm = (data / "evalb" / f"sample.{end}" for end in ("gld", "tst", "prm"))
     result = cli("eval", gold, test, "--params", prm)

@@ -6,13 +6,6 @@ from semiparse.core.formats import read, write
 from semiparse.core.formats.brackets import unescape
 
 
-@pytest.fixture
-def cases(data):
-    if not (data.parent / "cases").is_dir():
-        pytest.skip("there is no folder of awkward cases beside the treebanks")
-    return data.parent / "cases"
-
-
 def test_conllu_files_come_back_byte_for_byte(data, tmp_path):
     paths = sorted(data.rglob("*.conllu"))
     assert paths

@@ -151,11 +151,7 @@ def test_a_grammar_survives_saving(file, tmp_path, name):
         assert nltk.PCFG.fromstring((tmp_path / name).read_text()).start().symbol() == "S"
 
 
-def test_the_shared_cases(data):
-    cases = data.parent / "cases"
-    if not cases.is_dir():
-        pytest.skip("there are no cases beside SEMIPARSE_DATA")
-
+def test_the_shared_cases(cases):
     def parses(name):
         return list(
             sp.load(cases / f"{name}.pcfg").parse(sp.read(cases / f"{name}.txt", tokenized=True))
