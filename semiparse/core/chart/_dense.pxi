@@ -8,6 +8,8 @@
 from libc.math cimport INFINITY, NAN, frexp, ldexp, log
 from libc.stdlib cimport calloc, free
 
+from semiparse.core.chart.cells cimport CLOSED, cell_number
+
 
 cdef extern from *:
     """
@@ -41,7 +43,6 @@ cdef extern from *:
 cdef enum:
     FLUSH_TO_ZERO = 0x8040
     DEAD = -(1 << 28)  # the exponent of a closed cell
-    CLOSED = -1
     LAST_HALVING = 1100
 
 cdef real halvings[LAST_HALVING + 1]
@@ -156,7 +157,7 @@ cdef inline Py_ssize_t slot(Chart* c, int width, int start) noexcept nogil:
 
 
 cdef inline Py_ssize_t cell(Chart* c, int lane) noexcept nogil:
-    return <Py_ssize_t> (c.width - 1) * (2 * c.n - c.width + 2) // 2 + c.start + lane
+    return cell_number(c.n, c.start + lane, c.width)
 
 
 cdef void move_to(Chart* c, int width, int start) noexcept nogil:

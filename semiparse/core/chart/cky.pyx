@@ -2,6 +2,7 @@
 
 from libc.stdlib cimport free
 
+from semiparse.core.chart.cells cimport CLOSED, FORBIDDEN, cell_number
 from semiparse.core.chart.forest cimport Edge, Edges, Forest, add_edge, reserve, zeroed
 
 import numpy as np
@@ -19,11 +20,6 @@ cdef extern from *:
     #endif
     """
     int lowest_bit(unsigned) nogil
-
-
-cdef enum:
-    CLOSED = -1
-    FORBIDDEN = -1
 
 
 cdef struct Rule:
@@ -160,9 +156,6 @@ cdef class Chart(Forest):
     def rule_limit(self):
         return self.index.count + self.n * self.index.lexical
 
-    cdef inline Py_ssize_t cell_at(self, int start, int width) noexcept nogil:
-        return <Py_ssize_t> (width - 1) * (2 * self.n - width + 2) // 2 + start
-
     cdef int fill(self, Py_ssize_t most_edges) except -1 nogil:
         cdef int width, start, count, i
         cdef Py_ssize_t cell
@@ -170,7 +163,7 @@ cdef class Chart(Forest):
         self.end_block()
         for width in range(1, self.n + 1):
             for start in range(self.n - width + 1):
-                cell = self.cell_at(start, width)
+                cell = cell_number(self.n, start, width)
                 if self.pruned and not self.keep[cell, self.keep.shape[1] - 1]:
                     continue
                 if self.constrained and self.row[cell] == CLOSED:
@@ -254,8 +247,8 @@ cdef class Chart(Forest):
                 self.join(symbol, 0, Edge(0, 0, 0, number, weight))
         for middle in range(start + 1, end):
             self.binary_edges(
-                self.cells + self.cell_at(start, middle - start),
-                self.cells + self.cell_at(middle, end - middle),
+                self.cells + cell_number(self.n, start, middle - start),
+                self.cells + cell_number(self.n, middle, end - middle),
                 keep,
             )
         return self.unary_edges(keep, wanted)

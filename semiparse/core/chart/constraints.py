@@ -1,6 +1,6 @@
 """Known brackets, as tables over a chart's cells.
 
-Cells are numbered by width, then by start.
+Cells are numbered by width, then by start. ``cells.pxd`` says the same to the kernels.
 """
 
 from __future__ import annotations

@@ -4,6 +4,7 @@ from libc.math cimport INFINITY, log, logf
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy, memset
 
+from semiparse.core.chart.cells cimport CLOSED, FORBIDDEN, cell_number
 from semiparse.core.chart.forest cimport Edge, Forest, add_edge, reserve, zeroed
 from semiparse.plugins.lexicalised.automaton cimport *
 from semiparse.plugins.lexicalised.events cimport Code, mix
@@ -11,8 +12,6 @@ from semiparse.plugins.lexicalised.events cimport Code, mix
 import numpy as np
 
 cdef enum:
-    CLOSED = -1
-    FORBIDDEN = -1
     _STEPS = 8
 
 STEPS = _STEPS  # an edge's rule is its step plus this times its choice
@@ -98,7 +97,7 @@ cdef class Builder:
         free(self.best)
 
     cdef inline Py_ssize_t index(self, int start, int end) noexcept nogil:
-        return <Py_ssize_t> (end - start - 1) * (2 * self.n - (end - start) + 2) // 2 + start
+        return cell_number(self.n, start, end - start)
 
     cdef inline Code* surrounding(self, int where, int position) noexcept nogil:
         cdef Py_ssize_t row = <Py_ssize_t> where * (self.n + 1) + position
