@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import attrs
@@ -202,20 +202,27 @@ class DependencyTree(Tree):
                 cause = f"word {word}{name} has head {head}, but there are {len(self)} words"
                 raise InputError(cause, self.place_of(word))
             heads[word] = head
-        reached_from: dict[int, int] = {}
-        for first in heads:
-            word, path = first, []
-            while word in heads and word not in reached_from:
-                reached_from[word] = first
-                path.append(word)
-                word = heads[word]
-            if reached_from.get(word) == first:
-                *others, last = cycle = sorted(path[path.index(word) :])
-                if others:
-                    cause = f"words {', '.join(map(str, others))} and {last}{name} form a cycle"
-                else:
-                    cause = f"word {last}{name} is its own head, which is a cycle"
-                raise InputError(cause, self.place_of(cycle[0]))
+        if cycle := sorted(first_cycle(heads)):
+            *others, last = cycle
+            if others:
+                cause = f"words {', '.join(map(str, others))} and {last}{name} form a cycle"
+            else:
+                cause = f"word {last}{name} is its own head, which is a cycle"
+            raise InputError(cause, self.place_of(cycle[0]))
+
+
+def first_cycle(heads: Mapping[int, int]) -> list[int]:
+    """The words of a cycle, each followed by its head, or none."""
+    reached_from: dict[int, int] = {}
+    for first in heads:
+        word, path = first, []
+        while word in heads and word not in reached_from:
+            reached_from[word] = first
+            path.append(word)
+            word = heads[word]
+        if reached_from.get(word) == first:
+            return path[path.index(word) :]
+    return []
 
 
 def is_fallback(tree: Tree) -> bool:

@@ -6,7 +6,7 @@ import functools
 import json
 import zipfile
 import zlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from semiparse.core.errors import InputError, Place, SetupError
 from semiparse.core.files import StrPath, reason, write_binary
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import values_of
+
+if TYPE_CHECKING:
+    from semiparse.core.interfaces import Arrays
 
 EXTENSION = ".spm"
 VERSION = 1
@@ -35,6 +38,17 @@ def described(kind: str, component: object) -> dict[str, Any]:
 def created(kind: str, description: dict[str, Any]) -> Any:
     """The component that was `described`."""
     return registry.create(kind, description["name"], **description["options"])
+
+
+def filed(folder: str, arrays: Arrays) -> dict[str, Any]:
+    """The arrays of one part of a grammar, under names of their own."""
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def unfiled(folder: str, arrays: Arrays) -> dict[str, Any]:
+    """The arrays that were `filed` in a folder."""
+    prefix = f"{folder}/"
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
 def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:

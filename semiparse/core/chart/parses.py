@@ -33,14 +33,21 @@ class ForestParse(Parse, ABC):
     """A subclass builds the forest, which happens when the parse is first asked anything.
 
     With a ``risk_threshold``, `tree` has the brackets whose marginals exceed that by the most;
-    without, it is the most probable tree. ``source`` names the model in its trees.
+    without, it is the most probable tree. ``source`` names the model in its trees. With a
+    ``max_length``, no forest is built for a longer sentence or an empty one.
     """
 
     def __init__(
-        self, sentence: Sentence, rules: Rules, source: str, risk_threshold: float | None = None
+        self,
+        sentence: Sentence,
+        rules: Rules,
+        source: str,
+        risk_threshold: float | None = None,
+        max_length: int | None = None,
     ) -> None:
         super().__init__(sentence)
         self._rules, self._source, self._risk_threshold = rules, source, risk_threshold
+        self._max_length = max_length
 
     @abstractmethod
     def build(self) -> Forest:
@@ -53,7 +60,12 @@ class ForestParse(Parse, ABC):
     @lazy
     def forest(self) -> Forest:
         """What `build` gave."""
-        forest = self.build()
+        size, most = len(self.sentence), self._max_length
+        if most is None or 0 < size <= most:
+            forest = self.build()
+        else:
+            self.failure = f"it has {size} words; max_length is {most}"
+            forest = Forest(self._rules.label)
         if not forest.root and (label := unknown_label(self.sentence, self._rules)):
             self.failure = f"the model has no phrase labelled {label!r}"
         return forest

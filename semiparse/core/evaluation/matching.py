@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from semiparse.core.data import FALLBACK, ConstituencyTree, Tree
+from semiparse.core.data import FALLBACK, ConstituencyTree, Tree, is_fallback
 from semiparse.core.errors import InputError
 from semiparse.core.evaluation.pairing import check_pair
 from semiparse.core.tagset import TagSet
@@ -97,7 +97,7 @@ def scored_words(gold: Tree, punctuation: bool = True) -> list[bool]:
 def failed(parsed: Tree) -> bool:
     """Whether a parser gave up on this sentence."""
     if isinstance(parsed, ConstituencyTree):
-        return not parsed.words or (bool(parsed.parts) and parsed.parts[0].label == FALLBACK)
+        return not parsed.words or is_fallback(parsed)
     return not parsed.parts
 
 

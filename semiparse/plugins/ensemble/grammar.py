@@ -12,7 +12,7 @@ from semiparse.core.data import Formalism
 from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar, Learner
 from semiparse.core.model import Model
-from semiparse.core.modelfile import created, described
+from semiparse.core.modelfile import created, described, filed, unfiled
 from semiparse.core.options import is_trained, learned, option
 from semiparse.core.parse import lazy
 from semiparse.core.training import Trainer
@@ -105,16 +105,14 @@ class Ensemble(Grammar):
             components = zip(_KINDS, (model.grammar, model.parser, learner), strict=True)
             header = {kind: described(kind, component) for kind, component in components}
             members.append({**header, "given": given, "data": data})
-            arrays |= {f"{number}/{name}": array for name, array in own.items()}
+            arrays |= filed(str(number), own)
         return {"members": members, "seen": self.seen}, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         team = []
         for number, member in enumerate(data["members"]):
             grammar, parser, learner = (created(kind, member[kind]) for kind in _KINDS)
-            folder = f"{number}/"
-            own = {n.removeprefix(folder): a for n, a in arrays.items() if n.startswith(folder)}
-            grammar = grammar.restore(member["data"], own)
+            grammar = grammar.restore(member["data"], unfiled(str(number), arrays))
             team.append(Member(Model(grammar, parser), learner.suited_to(grammar), member["given"]))
         if len(team) != len(self.entries):
             raise ValueError("it does not hold the members that it names")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from semiparse.core.chart.rules import Floats
+from semiparse.core.data import first_cycle
 
 
 def best_heads(scores: Floats) -> list[int]:
@@ -18,16 +19,7 @@ def best_heads(scores: Floats) -> list[int]:
 
 
 def _cycle(heads: list[int]) -> list[int]:
-    reached_from = {0: 0}
-    for first in range(1, len(heads)):
-        node, path = first, []
-        while node not in reached_from:
-            reached_from[node] = first
-            path.append(node)
-            node = heads[node]
-        if reached_from[node] == first:
-            return path[path.index(node) :]
-    return []
+    return first_cycle(dict(enumerate(heads[1:], 1)))
 
 
 def _arborescence(square: Floats) -> list[int]:

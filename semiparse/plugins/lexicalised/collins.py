@@ -20,12 +20,12 @@ from semiparse.plugins.lexicalised.inventory import (
     ARGUMENT,
     BASE,
     CLOSE,
-    PHRASE,
     Derived,
     Inventory,
     check_range,
     codes_of,
 )
+from semiparse.plugins.pcfg.counts import PHRASE
 from semiparse.plugins.pcfg.tables import Numbers
 
 _MOST_ARGUMENTS = 4

@@ -12,6 +12,7 @@ from semiparse.core.data import ConstituencyTree, Formalism, Tree
 from semiparse.core.errors import SetupError
 from semiparse.core.estimation import Counting
 from semiparse.core.heads import HeadRules, heads_for
+from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, option
 from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.events import Events
@@ -35,7 +36,7 @@ class Lexicalised(Counting):
     default_learner: ClassVar[str] = "counts"
 
     heads: str = option("auto", "Head rules: auto, learn, penn or a file.")
-    smoothing: float = option(5.0, "Strength of back-off.", least=0.01, most=1000)
+    smoothing: float = attrs.field(kw_only=True)  # an option, whose default each model sets
     parameters: Parameters | None = learned()
 
     @abstractmethod
@@ -74,22 +75,16 @@ class Lexicalised(Counting):
         arrays = dict(zip(("keys", "counts"), own.events.arrays(), strict=True))
         for name, part in (("coarse", own.coarse), ("tagger", own.tagger)):
             data[name], more = part.dump()
-            arrays |= {f"{name}/{key}": array for key, array in more.items()}
+            arrays |= filed(name, more)
         return data, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        def part(name: str) -> tuple[Any, Arrays]:
-            prefix = f"{name}/"
-            return data[name], {
-                k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)
-            }
-
         inventory = self.new_inventory(HeadRules.from_json(data["heads"]))
         inventory.restore(data["inventory"])
         events = Events(arrays["keys"], arrays["counts"])
         parameters = Parameters(
-            _COARSE.restore(*part("coarse")),
-            Tagger.restore(*part("tagger")),
+            _COARSE.restore(data["coarse"], unfiled("coarse", arrays)),
+            Tagger.restore(data["tagger"], unfiled("tagger", arrays)),
             inventory,
             events,
             self.smoothing,

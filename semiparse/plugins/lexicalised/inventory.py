@@ -18,10 +18,11 @@ from semiparse.core.heads.phrases import phrases
 from semiparse.core.spelling import normal_form
 from semiparse.plugins.lexicalised.automaton import Automaton, Choice, Step
 from semiparse.plugins.lexicalised.events import Events
+from semiparse.plugins.pcfg.counts import PHRASE, TAG
 from semiparse.plugins.pcfg.tables import Numbers
 
-TAG, PHRASE, BASE = "t", "p", "b"
-"""A label is one of these, then a name. That of the phrase around a tree is empty."""
+BASE = "b"
+"""A label is TAG, PHRASE or this, then a name. That of the phrase around a tree is empty."""
 
 _CONJUNCTION, _PUNCTUATION, _VERB, _OTHER = range(1, 5)
 LEAF, OPEN, LEFT, TURN, RIGHT, CLOSE, ROOT = map(int, Step)

@@ -21,13 +21,13 @@ from semiparse.plugins.lexicalised.inventory import (
     ARGUMENT,
     CLOSE,
     LEAF,
-    PHRASE,
     Derived,
     Inventory,
     check_range,
     codes_of,
 )
 from semiparse.plugins.lexicalised.ltag_steps import LtagSteps
+from semiparse.plugins.pcfg.counts import PHRASE
 
 _OPERATIONS = "sister-adjunction", "substitution", "adjunction"
 _MOST_SLOTS = 100

@@ -47,13 +47,12 @@ class HeadDrivenParse(ForestParse):
     def __init__(self, sentence: Sentence, grammar: Lexicalised, parser: HeadDriven) -> None:
         self._search, self._parser, self.grammar = grammar.trained.search, parser, grammar
         risk = parser.risk if parser.decode == "min-risk" else None
-        super().__init__(sentence, self._search.rules, type(grammar).__name__.lower(), risk)
+        super().__init__(
+            sentence, self._search.rules, type(grammar).__name__.lower(), risk, parser.max_length
+        )
 
     def build(self) -> Forest:
         sentence, parser = self.sentence, self._parser
-        if not 0 < len(sentence) <= parser.max_length:
-            self.failure = f"it has {len(sentence)} words; max_length is {parser.max_length}"
-            return Forest(self._search.rules.label)
         forest, self.is_coarse = self._search.forest(
             sentence, parser.prune, parser.beam, parser.tagger
         )

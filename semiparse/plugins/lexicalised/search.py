@@ -18,7 +18,8 @@ from semiparse.core.parse import lazy
 from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.chart import Tables, forest_of
 from semiparse.plugins.lexicalised.events import Events
-from semiparse.plugins.lexicalised.inventory import BASE, PHRASE, TAG, Inventory, word_codes
+from semiparse.plugins.lexicalised.inventory import BASE, Inventory, word_codes
+from semiparse.plugins.pcfg.counts import PHRASE, TAG
 from semiparse.plugins.pcfg.grammar import Pcfg
 from semiparse.plugins.pcfg.parser import tagged_emissions
 from semiparse.plugins.pcfg.treebank import Treebank

@@ -84,14 +84,12 @@ class Cky(ExpectingParser):
 class _CkyParse(ForestParse):
     def __init__(self, sentence: Sentence, form: Form, parser: Cky) -> None:
         min_risk = form.min_risk if parser.decode == "auto" else parser.decode == "min-risk"
-        super().__init__(sentence, form.search.rules, "pcfg", parser.risk if min_risk else None)
+        risk = parser.risk if min_risk else None
+        super().__init__(sentence, form.search.rules, "pcfg", risk, parser.max_length)
         self._form, self._parser = form, parser
 
     def build(self) -> Forest:
         form, sentence = self._form, self.sentence
-        if not 0 < len(sentence) <= self._parser.max_length:
-            self.failure = f"it has {len(sentence)} words; max_length is {self._parser.max_length}"
-            return Forest(form.search.rules.label)
         emissions = tagged_emissions(form, sentence)
         forest = form.search.forest(sentence, emissions, self._parser.threshold(form))
         if not forest.root and not (known := emissions.fine.any(1)).all():
