@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import attrs
 
 from semiparse.core.data import ConstituencyTree, Sentence, Span, Tree
+from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.parallel import batches, ordered_map
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from semiparse.core.chart.rules import Floats, Ints
 
 _SENTENCES_AT_ONCE = 128
 
@@ -33,6 +36,14 @@ class Expecting(Grammar):
 
     offers: ClassVar[frozenset[str]] = frozenset({"expected_counts"})
 
+    def gather(self, examples: Iterable[Sentence]) -> Sequence[Sentence]:
+        """The examples in whatever form is best for many passes over them."""
+        return list(examples)
+
+    def shortest(self, examples: Sequence[Sentence], length: int) -> Sequence[Sentence]:
+        """Those of the examples that `start` left that have at most so many words."""
+        return [example for example in examples if len(example) <= length]
+
     @abstractmethod
     def start(
         self, examples: Sequence[Sentence], rng: np.random.Generator
@@ -42,6 +53,34 @@ class Expecting(Grammar):
     @abstractmethod
     def maximise(self, counts: Any) -> Self:
         """The M-step, asked of the start: it adds whatever it counted to these counts."""
+
+
+class Multinomials(NamedTuple):
+    """A grammar's parameters in one array. Its expected counts are laid out in the same way."""
+
+    weights: Floats
+    """Probabilities, or any weights that a learner has put in their place."""
+    group: Ints
+    """The number of the distribution that each weight belongs to."""
+    counted: Floats
+    """The counts of the whole trees that `Expecting.start` kept for itself."""
+    prior: Floats
+    """Dirichlet parameters that are part of the model, and NaN where they are the learner's."""
+
+
+class Parametric(Expecting):
+    """A grammar whose weights a learner may set."""
+
+    offers: ClassVar[frozenset[str]] = Expecting.offers | {"multinomials"}
+
+    @property
+    @abstractmethod
+    def multinomials(self) -> Multinomials:
+        """The parameters of a start, or of a grammar made from one."""
+
+    @abstractmethod
+    def reweighted(self, weights: Floats) -> Self:
+        """The grammar with other weights, which need not sum to one."""
 
 
 def unlabelled(example: Sentence) -> Sentence:
@@ -69,6 +108,13 @@ class ExpectingParser(Parser):
     @abstractmethod
     def expect(self, grammar: Any, sentences: Sequence[Sentence]) -> Expectation:
         """The expected counts of a batch, under what is known of each sentence."""
+
+    def sharpened(self, power: float, seed: int) -> Self:
+        """The parser whose E-step takes each tree's weight to a power; inf takes the best tree.
+
+        Its log likelihood is that of the powers divided by the power, and the seed breaks ties.
+        """
+        raise SetupError("this parser has only the plain E-step")
 
     def expect_all(
         self, grammar: Grammar, sentences: Iterable[Sentence], jobs: int | None

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import attrs
 
@@ -80,6 +80,17 @@ class Parser(ABC):
         return self
 
 
+class Step(NamedTuple):
+    """One iteration of a learner."""
+
+    objective: str
+    """What the learner is raising, such as ``log likelihood``."""
+    value: float
+    stage: str = ""
+    """The restart or the part of a curriculum. Values of different stages do not compare."""
+    dev_score: float | None = None
+
+
 @attrs.frozen
 class Training:
     """What a learner may use beside its examples."""
@@ -89,6 +100,8 @@ class Training:
     jobs: int | None = None
     dev_score: Callable[[Grammar], float] | None = None
     """A grammar's accuracy on the development trees, if the user gave any."""
+    on_step: Callable[[Step], None] = lambda step: None
+    """To be called after each iteration, for the report."""
 
 
 class Learner(ABC):
