@@ -31,10 +31,18 @@ class Counting(Grammar):
         """The grammar that has counted these trees too, each as often as its weight."""
 
 
+class Pace(NamedTuple):
+    """How many iterations suit a grammar, and how many of them are worth a line in the log."""
+
+    iterations: int = 20
+    log_every: int = 1
+
+
 class Expecting(Grammar):
     """A grammar that is estimated from expected counts. Its parser is an `ExpectingParser`."""
 
     offers: ClassVar[frozenset[str]] = frozenset({"expected_counts"})
+    pace: ClassVar[Pace] = Pace()
 
     def gather(self, examples: Iterable[Sentence]) -> Sequence[Sentence]:
         """The examples in whatever form is best for many passes over them."""
@@ -65,13 +73,27 @@ class Multinomials(NamedTuple):
     counted: Floats
     """The counts of the whole trees that `Expecting.start` kept for itself."""
     prior: Floats
-    """Dirichlet parameters that are part of the model, and NaN where they are the learner's."""
+    """Dirichlet parameters that are part of the model, and NaN where they are the learner's.
+
+    `Expecting.maximise` adds them to the counts. A weight whose parameter is 0 stays 0."""
+
+    def normalised(self, counts: Floats) -> Floats:
+        """Relative frequencies. A distribution that was never counted keeps its weights."""
+        import numpy as np
+
+        total = np.bincount(self.group, counts)[self.group]
+        return np.divide(counts, total, out=self.weights.copy(), where=total > 0)
 
 
 class Parametric(Expecting):
     """A grammar whose weights a learner may set."""
 
     offers: ClassVar[frozenset[str]] = Expecting.offers | {"multinomials"}
+
+    @property
+    def adjustable(self) -> bool:
+        """Whether this start has `multinomials`. If not, they raise a `SetupError` to say why."""
+        return True
 
     @property
     @abstractmethod
@@ -81,6 +103,12 @@ class Parametric(Expecting):
     @abstractmethod
     def reweighted(self, weights: Floats) -> Self:
         """The grammar with other weights, which need not sum to one."""
+
+    def scrambled(self, rng: np.random.Generator) -> Self:
+        """This start with random probabilities, for a restart."""
+        own = self.multinomials
+        draws = rng.exponential(size=len(own.weights)) * (own.prior != 0)
+        return self.reweighted(own.normalised(draws))
 
 
 def unlabelled(example: Sentence) -> Sentence:

@@ -29,8 +29,11 @@ def semiparse_parsers() -> Components:
 @hookimpl
 def semiparse_learners() -> Components:
     return {
-        "counts": f"{_HERE}.learners:Counts",
-        "em": f"{_HERE}.learners:Em",
+        "counts": f"{_HERE}.learners.counts:Counts",
+        "em": f"{_HERE}.learners.em:Em",
+        "viterbi-em": f"{_HERE}.learners.em:ViterbiEm",
+        "softmax-em": f"{_HERE}.learners.em:SoftmaxEm",
+        "vb": f"{_HERE}.learners.vb:Vb",
         "members": f"{_HERE}.ensemble.learner:Members",
     }
 

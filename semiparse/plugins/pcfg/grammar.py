@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import attrs
 import numpy as np
 
+from semiparse.core.chart.rules import Floats
 from semiparse.core.data import ConstituencyTree, Formalism, Sentence, Tree
 from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
-from semiparse.core.estimation import Counting, Expecting, unlabelled
+from semiparse.core.estimation import Counting, Multinomials, Parametric, unlabelled
 from semiparse.core.files import StrPath
 from semiparse.core.options import learned, option
 from semiparse.core.parallel import batches
@@ -29,12 +30,12 @@ _TREES_AT_ONCE = 4096
 
 
 @attrs.frozen(eq=False)
-class Pcfg(Counting, Expecting):
+class Pcfg(Counting, Parametric):
     """A probabilistic context-free grammar, from a treebank, a grammar file or EM."""
 
     formalism: ClassVar[Formalism] = "constituency"
     default_parser: ClassVar[str] = "cky"
-    offers: ClassVar[frozenset[str]] = Counting.offers | Expecting.offers
+    offers: ClassVar[frozenset[str]] = Counting.offers | Parametric.offers
     extension: ClassVar[str] = ".pcfg"
 
     vertical: int = option(3, "A phrase's label and ancestors that its rules see.", least=1, most=4)
@@ -84,6 +85,27 @@ class Pcfg(Counting, Expecting):
 
     def maximise(self, counts: Any) -> Self:
         return attrs.evolve(self, form=self.trained.maximised(counts))
+
+    @property
+    def adjustable(self) -> bool:
+        return isinstance(self.form, Listed)
+
+    @property
+    def _productions(self) -> Productions:
+        if not isinstance(self.trained, Listed):
+            raise SetupError(
+                "a treebank grammar smooths its own counts, so a learner cannot set its weights or "
+                "give it an alpha; use em, viterbi-em or softmax-em, or start from a grammar file, "
+                "or from random rules with brackets_only=true"
+            )
+        return self.trained.productions
+
+    @property
+    def multinomials(self) -> Multinomials:
+        return self._productions.multinomials
+
+    def reweighted(self, weights: Floats) -> Self:
+        return attrs.evolve(self, form=Listed(attrs.evolve(self._productions, probability=weights)))
 
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         data, arrays = self.trained.dump()

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
+from semiparse.core.estimation import Multinomials
 
 UNKNOWN = "<unk>"
 """A grammar that has this word takes it for every word that it lacks."""
@@ -90,11 +91,15 @@ class Productions:
         )
         return uneven.normalised(counts)
 
+    @property
+    def multinomials(self) -> Multinomials:
+        """The probabilities. A production that has none is no part of the grammar."""
+        prior = np.where(self.probability > 0, np.nan, 0)
+        return Multinomials(self.probability, self.left, np.zeros(len(prior)), prior)
+
     def normalised(self, counts: Floats) -> Productions:
         """Relative frequencies. A symbol that was never counted keeps its probabilities."""
-        total = np.bincount(self.left, counts)[self.left]
-        probability = np.divide(counts, total, out=self.probability.copy(), where=total > 0)
-        return attrs.evolve(self, probability=probability)
+        return attrs.evolve(self, probability=self.multinomials.normalised(counts))
 
     def __iter__(self) -> Iterator[Production]:
         symbols: list[str | Word] = [*self.names, *map(Word, reversed(self.words))]

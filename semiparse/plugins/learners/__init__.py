@@ -1,0 +1,1 @@
+"""Learners for any grammar that counts, or that has expected counts."""
