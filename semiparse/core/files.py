@@ -6,14 +6,16 @@ import contextlib
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
+import tomllib
 import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, Any, TextIO, cast
 
 from semiparse.core.errors import InputError, Place, SemiparseError
 
@@ -75,6 +77,23 @@ _NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
 def read_text(path: StrPath) -> str:
     """A whole small file."""
     return "".join(f"{line}\n" for line in read_lines(path))
+
+
+def read_toml(path: StrPath) -> dict[str, Any]:
+    """The table in a TOML file."""
+    return parse_toml(read_text(path), display_name(path))
+
+
+def parse_toml(text: str, file: str) -> dict[str, Any]:
+    """The table in the text of a TOML file."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        at = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
+        cause, line = (f"{at[1]} ({at[3]})", int(at[2])) if at else (error, text.count("\n"))
+        raise InputError(f"this is not TOML: {cause}", Place(file, line)) from None
+    except RecursionError:
+        raise InputError("its lists are nested too deeply", Place(file)) from None
 
 
 def reason(error: BaseException) -> str:

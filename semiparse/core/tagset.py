@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import functools
 import re
-import tomllib
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from semiparse.core.errors import InputError, Place, unknown
-from semiparse.core.files import StrPath, read_text
+from semiparse.core.files import StrPath, read_toml
 
 _BUNDLED = Path(__file__).with_name("tagsets")
 
@@ -42,8 +40,8 @@ class TagSet:
         path = bundled.get(str(name or "penn")) or Path(name or "")
         if not path.suffix and not path.is_file():
             raise unknown("tag set", str(name), bundled)
-        fields = _table(bundled["penn"])
-        for key, value in _table(path).items():
+        fields = read_toml(bundled["penn"])
+        for key, value in read_toml(path).items():
             if key not in fields:
                 raise InputError(str(unknown("key", key, fields)), Place(str(path)))
             if not _same_shape(value, fields[key]):
@@ -63,13 +61,6 @@ def _category(label: str, separators: str) -> str:
     if len(label) > 1 and label[0] in separators and label[-1] == label[0]:  # like -NONE-
         return label
     return next((label[:i] for i, c in enumerate(label) if i and c in separators), label)
-
-
-def _table(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(str(error), Place(str(path))) from None
 
 
 def _same_shape(value: object, example: object) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -12,7 +11,7 @@ import attrs
 import regex
 
 from semiparse.core.errors import InputError, Place, unknown
-from semiparse.core.files import StrPath, read_text
+from semiparse.core.files import StrPath, read_toml
 from semiparse.core.interfaces import Tokenizer
 from semiparse.core.options import option
 
@@ -76,10 +75,7 @@ _NEWLINE = regex.compile(r"[\n\r\u2028\u2029]")
 
 def _read_rules(path: StrPath, keys: Iterable[str] | None = None) -> Rules:
     place = Place(str(path))
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"this is not TOML: {error}", place) from None
+    table = read_toml(path)
     for key, value in table.items():
         if keys and key not in keys:
             raise InputError(str(unknown("key", key, keys)), place)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from semiparse.core.errors import InputError, Place, unknown
-from semiparse.core.files import StrPath, display_name, read_text
+from semiparse.core.files import StrPath, display_name, parse_toml, read_text
 
 LISTS = (
     "verbs",
@@ -34,14 +33,7 @@ def read(name: StrPath) -> dict[str, Any]:
         cause = unknown("head table", str(name), ["auto", "learn", *bundled])
         raise InputError(f"{cause} A TOML file will also do.")
     text, file = read_text(path), display_name(path)
-    try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        at = re.fullmatch(r"(.*) \(at line (\d+), (column \d+)\)", str(error))
-        cause_, line = (f"{at[1]} ({at[3]})", int(at[2])) if at else (error, text.count("\n"))
-        raise InputError(f"this is not TOML: {cause_}", Place(file, line)) from None
-    except RecursionError:
-        raise InputError("its lists are nested too deeply", Place(file)) from None
+    table = parse_toml(text, file)
     check(table, lambda *keys: Place(file, _line_of(text, keys)))
     if not table.get("heads"):
         raise InputError("it has no [heads] section, or an empty one", Place(file))
