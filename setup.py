@@ -10,10 +10,11 @@ from setuptools import Extension, setup
 PLATFORM = sysconfig.get_platform()
 GNU = not PLATFORM.startswith("win")
 
-# Built only where the compiler takes these flags, and chosen at import by what the processor has.
+# A module whose name ends in one of these is built only where the compiler takes the flags, and
+# is chosen at import by what the processor has.
 INSTRUCTION_SETS = {
-    "_dense_avx2": ["-mavx2", "-mfma"],
-    "_dense_avx512": ["-mavx512f", "-mavx2", "-mfma"],
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx2", "-mfma"],
 }
 
 extensions = [
@@ -24,14 +25,15 @@ extensions = [
             "-O3",
             "-g0",
             "-Wno-unused-function",
-            *INSTRUCTION_SETS.get(source.stem, []),
+            *INSTRUCTION_SETS.get(suffix, []),
         ]
         if GNU
         else [],
-        optional=source.stem in INSTRUCTION_SETS,
+        optional=suffix in INSTRUCTION_SETS,
     )
     for source in sorted(Path("semiparse").rglob("*.pyx"))
-    if source.stem not in INSTRUCTION_SETS or (GNU and PLATFORM.endswith("x86_64"))
+    if (suffix := source.stem.rpartition("_")[2]) not in INSTRUCTION_SETS
+    or (GNU and PLATFORM.endswith("x86_64"))
 ]
 
 checked = bool(os.environ.get("SEMIPARSE_BOUNDSCHECK"))

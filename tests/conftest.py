@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from semiparse.cli import main
 from semiparse.cli.toy_treebank import generate
-from semiparse.core.chart.dense import instruction_sets
+from semiparse.core.chart.processor import instruction_sets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

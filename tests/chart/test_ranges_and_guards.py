@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import semiparse as sp
-from semiparse.core.chart.dense import Dense, instruction_set
+from semiparse.core.chart.dense import Dense
 from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.kbest import derivations
+from semiparse.core.chart.processor import instruction_set
 from semiparse.core.chart.rules import Rules
 
 # Every cell is ruled by Easy, which leads nowhere unless the last word is "easy".

@@ -9,7 +9,7 @@ import pytest
 from fake_members import combined
 
 import semiparse as sp
-from semiparse.plugins.ensemble.spanning import best_heads
+from semiparse.core.chart.spanning import best_heads
 
 
 def valid(tree):

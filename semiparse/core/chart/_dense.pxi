@@ -10,38 +10,10 @@ from libc.stdlib cimport calloc, free
 
 from semiparse.core.chart.cells cimport CLOSED, cell_number
 
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    typedef REAL lanes __attribute__((vector_size(LANE_BYTES), aligned(sizeof(REAL)), may_alias));
-    #else
-    typedef REAL lanes;
-    #endif
-    static const lanes ZERO = {0};
-    enum { W = sizeof(lanes) / sizeof(REAL), RANGE = sizeof(REAL) == 4 ? 100 : 990 };
-
-    #ifdef __SSE2__  /* subnormal numbers are slow, and count as lost anyway */
-    #include <xmmintrin.h>
-    #define get_mode() _mm_getcsr()
-    #define set_mode(mode) _mm_setcsr(mode)
-    #else
-    #define get_mode() 0
-    #define set_mode(mode)
-    #endif
-    """
-    ctypedef float real "REAL"
-    ctypedef float lanes
-    const lanes ZERO
-    enum:
-        W
-        RANGE  # a cell's sum counts as at least 2 ** -RANGE
-    unsigned get_mode() nogil
-    void set_mode(unsigned) nogil
+include "_lanes.pxi"
 
 
 cdef enum:
-    FLUSH_TO_ZERO = 0x8040
     DEAD = -(1 << 28)  # the exponent of a closed cell
     LAST_HALVING = 1100
 
@@ -50,20 +22,12 @@ cdef int _k
 for _k in range(LAST_HALVING + 1):
     halvings[_k] = <real> ldexp(1.0, -_k)
 
-import numpy as np
-
-REAL = np.float32 if sizeof(real) == 4 else np.float64
-
 
 cdef struct Sparse:  # rules by parent: each adds a weight times the value at an index
     const int* start
     const int* index
     const real* weight
     lanes* counts
-
-
-cdef inline real* each(lanes* values) noexcept nogil:
-    return <real*> values
 
 
 cdef inline lanes gather(const Sparse* rules, int r, int end, const lanes* x) noexcept nogil:

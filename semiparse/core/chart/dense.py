@@ -2,41 +2,15 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
-import importlib.util
 import math
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semiparse.core.chart.constraints import Constraints
+from semiparse.core.chart.processor import kernels
 from semiparse.core.chart.rules import Flags, Floats, Ints, Rules, ints, offsets
-from semiparse.core.errors import unknown
-
-
-def _kernel(name: str) -> Any:
-    return importlib.import_module(f"{__package__}._dense_{name}")
-
-
-@functools.cache
-def instruction_sets() -> list[str]:
-    """Those that were built and that this processor has, the fastest first."""
-    return [
-        name
-        for name, present in _kernel("baseline").processor().items()
-        if present and importlib.util.find_spec(f"{__package__}._dense_{name}")
-    ]
-
-
-def instruction_set() -> str:
-    """The one in use: the fastest, or that which SEMIPARSE_KERNEL names."""
-    name = os.environ.get("SEMIPARSE_KERNEL") or instruction_sets()[0]
-    if name not in instruction_sets():
-        raise unknown("SEMIPARSE_KERNEL for this processor", name, instruction_sets())
-    return name
 
 
 class _Sparse(NamedTuple):
@@ -98,9 +72,9 @@ class Dense:
     their safe range; a `Forest` has no such limit.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, single: bool = True) -> None:
         self.rules = rules
-        self._kernels = [_kernel(instruction_set()), _kernel("wide")]
+        self._kernels = kernels("dense")[0 if single else 1 :]
         self._sweeps: dict[Any, Any] = {}
 
     def keep(

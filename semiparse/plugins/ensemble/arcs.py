@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from semiparse.core.chart import spanning
 from semiparse.core.chart.rules import Floats
 from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree
 from semiparse.core.parse import Parse, lazy
-from semiparse.plugins.ensemble import spanning
 from semiparse.plugins.ensemble.votes import SOURCE, Vote
 
 _LEAST = 1e-6
