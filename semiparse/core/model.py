@@ -17,7 +17,7 @@ from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.parallel import batches, ordered_map
 from semiparse.core.parse import Parse
-from semiparse.core.pipeline import check_parser
+from semiparse.core.pipeline import check_parser, untagged
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ class Model:
         shown = []
         for sentence in batch:
             if needs_tags and None in sentence.tags:
-                raise InputError(f"{self.name} needs a tag for every word", sentence.place)
+                raise untagged(sentence, self.name)
             visible = sentence.bare(tags=given_tags or needs_tags)
             partial = isinstance(sentence, ConstituencyTree) and sentence.partial
             if (given_parts or partial) and sentence.formalism == self.grammar.formalism:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from semiparse.core.data import Part, Sentence, Tree
 from semiparse.core.errors import SetupError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 T = TypeVar("T")
 
@@ -89,6 +92,10 @@ class Parse:
     def marginals(self) -> Mapping[Part, float]:
         """The probability of each part. Those left out have none."""
         self._not_offered("marginals")
+
+    def sample(self, k: int, rng: np.random.Generator) -> list[Tree]:
+        """k trees, each drawn with its P(tree | sentence)."""
+        self._not_offered("sample")
 
     @lazy
     def derivation(self) -> Tree:

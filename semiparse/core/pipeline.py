@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from semiparse.core import registry
-from semiparse.core.errors import SetupError
+from semiparse.core.data import Sentence
+from semiparse.core.errors import InputError, SetupError
 from semiparse.core.interfaces import Grammar, Learner, Parser, Scorer
 
 
@@ -39,3 +40,14 @@ def check_scorer(parser: Parser, oracle_offers: frozenset[str], scorer: Scorer) 
     """Raise a `SetupError` unless the scorer's questions can be answered."""
     offers = parser.offers | oracle_offers
     _require("scorer", scorer, lambda cls: _lacking(cls.needs, offers, "this parser or oracle"))
+
+
+def untagged(sentence: Sentence, model: str) -> InputError:
+    """The error for a sentence that lacks tags which a model needs."""
+    word = sentence.words[sentence.tags.index(None)]
+    return InputError(
+        f"{model} needs a tag for every word, and {word!r} has none. Give CoNLL-U with its UPOS "
+        "column filled, or word/TAG text in a .tagged file. Any model that was trained on trees "
+        "can tag text: semiparse parse MODEL text.txt -o text.tagged",
+        sentence.place,
+    )

@@ -13,6 +13,7 @@ def semiparse_grammars() -> Components:
         "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
         "collins": f"{_HERE}.lexicalised.collins:Collins",
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
+        "dmv": f"{_HERE}.dmv.grammar:Dmv",
         "ensemble": f"{_HERE}.ensemble.grammar:Ensemble",
     }
 
@@ -22,6 +23,7 @@ def semiparse_parsers() -> Components:
     return {
         "cky": f"{_HERE}.pcfg.parser:Cky",
         "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
+        "split-head": f"{_HERE}.dmv.parser:SplitHead",
         "combine": f"{_HERE}.ensemble.parser:Combine",
     }
 
@@ -34,6 +36,7 @@ def semiparse_learners() -> Components:
         "viterbi-em": f"{_HERE}.learners.em:ViterbiEm",
         "softmax-em": f"{_HERE}.learners.em:SoftmaxEm",
         "vb": f"{_HERE}.learners.vb:Vb",
+        "guided": f"{_HERE}.dmv.guided:Guided",
         "members": f"{_HERE}.ensemble.learner:Members",
     }
 

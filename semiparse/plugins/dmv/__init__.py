@@ -1,0 +1,1 @@
+"""The dependency model with valence, and the learners that are its own."""

@@ -1,0 +1,112 @@
+"""What is known of a tag set before any text is read: a file of universal rules."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from semiparse.core.chart.projective import LEFT, RIGHT
+from semiparse.core.errors import InputError, Place, unknown
+from semiparse.core.files import read_toml
+from semiparse.core.parse import lazy
+
+ROOT = "ROOT"
+
+_BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("rules").glob("*.toml"))}
+
+
+def is_mark(word: str) -> bool:
+    """Whether a word is spelled as punctuation."""
+    return all(unicodedata.category(c)[0] == "P" for c in word)
+
+
+@attrs.frozen(slots=False)
+class Conventions:
+    """The fields are explained in ``rules/ud.toml``."""
+
+    punctuation: list[str] = attrs.Factory(list)
+    leaves: list[str] = attrs.Factory(list)
+    determiners: list[str] = attrs.Factory(list)
+    families: dict[str, list[str]] = attrs.Factory(dict)
+    dependents: dict[str, list[str]] = attrs.Factory(dict)
+    before: dict[str, list[str]] = attrs.Factory(dict)
+    after: dict[str, list[str]] = attrs.Factory(dict)
+
+    @staticmethod
+    def of(table: dict[str, Any], place: Place | None = None) -> Conventions:
+        """The conventions in a file's table."""
+        empty = attrs.asdict(Conventions())
+        for key, value in table.items():
+            if key not in empty:
+                raise InputError(str(unknown("key", key, empty)), place)
+            if isinstance(empty[key], dict) and not isinstance(value, dict):
+                raise InputError(f"{key} must be a table, under the line [{key}]", place)
+            for name, tags in value.items() if isinstance(empty[key], dict) else [(key, value)]:
+                if not (isinstance(tags, list) and all(isinstance(tag, str) for tag in tags)):
+                    raise InputError(f'{name} must be a list of tags, like ["NOUN"]', place)
+        return Conventions(**table)
+
+    @staticmethod
+    def load(name: str, tags: Iterable[str | None] = ()) -> Conventions:
+        """A bundled file, a user's, ``none``, or for ``auto`` that which knows most of the tags."""
+        if name == "auto":
+            seen = Counter(tags)
+            known = [(sum(seen[tag] for tag in c.tags), c) for c in map(Conventions.load, _BUNDLED)]
+            count, best = max(known, key=lambda pair: pair[0])
+            return best if 2 * count > seen.total() else Conventions()
+        if name == "none":
+            return Conventions()
+        path = _BUNDLED.get(name) or Path(name)
+        if not path.suffix and not path.is_file():
+            raise unknown("rules value", name, ["auto", "none", *_BUNDLED])
+        return Conventions.of(read_toml(path), Place(str(path)))
+
+    def members(self, names: Iterable[str]) -> set[str]:
+        """The tags that some names of tags and families stand for."""
+        return {tag for name in names for tag in self.families.get(name, [name])}
+
+    @lazy
+    def tags(self) -> set[str]:
+        """Every tag that it names."""
+        tables = self.families, self.dependents, self.before, self.after
+        named = [name for table in tables for key, some in table.items() for name in (key, *some)]
+        return self.members([*self.punctuation, *self.leaves, *named]) - {ROOT}
+
+    @lazy
+    def _marks(self) -> set[str]:
+        return self.members(self.punctuation)
+
+    def marks(self, words: Sequence[str], tags: Sequence[str | None]) -> list[bool]:
+        """Which words are punctuation: by tag or, if no tag is listed, by spelling."""
+        if listed := self._marks:
+            return [tag in listed for tag in tags]
+        return list(map(is_mark, words))
+
+    def family(self, tag: str) -> str:
+        """The name of a tag's first family, or else its own."""
+        return next((name for name, tags in self.families.items() if tag in tags), tag)
+
+    def among(self, names: Iterable[str], tags: Sequence[str]) -> NDArray[np.bool_]:
+        """Which of some tags the names stand for."""
+        members = self.members(names)
+        return np.array([tag in members for tag in tags], bool)
+
+    def licensed(self, tags: Sequence[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which tags a rule lets be the root; and which arcs, by head, side and dependent."""
+        root, arcs = np.zeros(len(tags), bool), np.zeros((len(tags), 2, len(tags)), bool)
+        sided = (self.dependents, [LEFT, RIGHT]), (self.before, [LEFT]), (self.after, [RIGHT])
+        for table, sides in sided:
+            for head, names in table.items():
+                dependents = self.among(names, tags)
+                if head == ROOT:
+                    root |= dependents
+                else:
+                    arcs[:, sides] |= self.among([head], tags)[:, None, None] & dependents
+        return root, arcs
