@@ -115,7 +115,7 @@ def test_rules_replace_the_keys_that_they_have(file):
     [("title = 'a'", "Did you mean 'titles'"), ("titles = 3", "one string"), ("\n=", "line 2")],
 )
 def test_bad_rules(file, content, cause):
-    with pytest.raises(InputError, match=rf"rules\.toml: .*{cause}"):
+    with pytest.raises(InputError, match=rf"rules\.toml.*{cause}"):
         UnicodeTokenizer(rules=str(file("rules.toml", content)))
 
 
