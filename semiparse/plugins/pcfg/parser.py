@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import attrs
 import numpy as np
@@ -43,6 +44,7 @@ class Cky(ExpectingParser):
     )
     risk: float = option(0.4, "The marginal that a bracket needs in min-risk.", least=0, most=1)
     max_length: int = option(1200, "Longer sentences get a fallback tree.", least=1, most=5000)
+    _sharpness: tuple[float, int] = attrs.field(default=(1, 0), kw_only=True, repr=False)
 
     def parse(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> list[Parse]:
         return [_CkyParse(sentence, grammar.trained, self) for sentence in sentences]
@@ -51,34 +53,38 @@ class Cky(ExpectingParser):
         """The pruning threshold for a grammar."""
         return form.prune if self.prune is None else self.prune
 
+    def sharpened(self, power: float, seed: int) -> Self:
+        return attrs.evolve(self, sharpness=(power, seed))
+
     def expect(self, grammar: Pcfg, sentences: Sequence[Sentence]) -> Expectation:
-        form = grammar.trained
+        form, (power, seed) = grammar.trained, self._sharpness
         rules, threshold = form.search.rules, self.threshold(form)
         size, longest = len(rules.weight), min(max(map(len, sentences)), self.max_length)
-        by_weight: dict[float, np.ndarray] = {}
+        rule_counts, unweighted = np.zeros(size), np.zeros(size + longest * rules.lexical)
         words: list[str] = []
         word_counts, failed = [np.zeros((0, rules.lexical))], []
         log_likelihood = 0.0
-        for sentence in sentences:
-            log_total = -math.inf
-            if 0 < len(sentence) <= self.max_length:
-                if sentence.weight not in by_weight:
-                    by_weight[sentence.weight] = np.zeros(size + longest * rules.lexical)
-                log_total, emitted = form.search.count(
-                    sentence,
-                    tagged_emissions(form, sentence),
-                    threshold,
-                    by_weight[sentence.weight],
-                )
-            if log_total == -math.inf:
-                failed.append(sentence)
-                continue
-            log_likelihood += sentence.weight * log_total
-            words += sentence.words
-            word_counts.append(sentence.weight * emitted)
-        rule_counts = sum((w * counts[:size] for w, counts in by_weight.items()), np.zeros(size))
+        by_weight: dict[float, list[int]] = defaultdict(list)
+        for n, sentence in enumerate(sentences):
+            by_weight[sentence.weight].append(n)
+        for weight, numbers in by_weight.items():
+            for n in numbers:
+                sentence, log_total = sentences[n], -math.inf
+                if 0 < len(sentence) <= self.max_length:
+                    emissions = tagged_emissions(form, sentence)
+                    log_total, emitted = form.search.count(
+                        sentence, emissions, threshold, unweighted, power, seed + n
+                    )
+                if log_total == -math.inf:
+                    failed.append(n)
+                    continue
+                log_likelihood += weight * log_total
+                words += sentence.words
+                word_counts.append(weight * emitted)
+            rule_counts += weight * unweighted[:size]
+            unweighted[:size] = 0
         counts = form.counted(rule_counts, words, np.concatenate(word_counts))
-        return Expectation(counts, log_likelihood, failed)
+        return Expectation(counts, log_likelihood, [sentences[n] for n in sorted(failed)])
 
 
 class _CkyParse(ForestParse):
