@@ -26,16 +26,20 @@ from semiparse.core.model import Model, load
 from semiparse.core.options import learned, option
 from semiparse.core.output import write_parses
 from semiparse.core.parse import Parse, lazy
+from semiparse.core.penalties import Arcs, Constraint, Penalty
 from semiparse.core.registry import create, list_plugins, register
 from semiparse.core.runs import learn
 from semiparse.core.selection import select
 from semiparse.core.training import assess, train
+from semiparse.induction import induce
 
 __all__ = [
     "Answer",
     "Arc",
+    "Arcs",
     "Candidates",
     "ConstituencyTree",
+    "Constraint",
     "DependencyTree",
     "Grammar",
     "InputError",
@@ -45,6 +49,7 @@ __all__ = [
     "Oracle",
     "Parse",
     "Parser",
+    "Penalty",
     "Question",
     "Recipe",
     "Scorer",
@@ -64,6 +69,7 @@ __all__ = [
     "from_brackets",
     "from_nltk",
     "hookimpl",
+    "induce",
     "lazy",
     "learn",
     "learned",

@@ -14,6 +14,7 @@ from semiparse import __version__
 COMMANDS = {
     "demo": ("demo", "Watch sample selection work on a small bundled treebank."),
     "train": ("models", "Train a model."),
+    "induce": ("models", "Learn a parser from tagged text, with no trees."),
     "parse": ("models", "Parse sentences with a model."),
     "eval": ("evaluation", "Score parses against gold trees."),
     "select": ("learning", "Choose the sentences most worth annotating."),

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from semiparse.core.drawing.markup import Markup
+
     Arrays = Mapping[str, NDArray[Any]]
     Scores = NDArray[np.float64]
 
@@ -33,6 +35,10 @@ class Grammar(ABC):
     """What learners may ask of it; see `semiparse.core.estimation`."""
     extension: ClassVar[str | None] = None
     """That of its own text format, if `read` and `write` have one."""
+    default_inducer: ClassVar[str | None] = None
+    """The name of the learner to use with no trees, if it has a choice of its own."""
+    labels_arcs: ClassVar[bool] = True
+    """Whether its arcs have real labels. If not, its accuracy is UAS and not LAS."""
 
     @property
     @abstractmethod
@@ -55,6 +61,10 @@ class Grammar(ABC):
         """Write the parameters in its text format."""
         raise NotImplementedError
 
+    def picture(self, sample: Sequence[Sentence]) -> Iterable[Markup]:
+        """What it has learned, as HTML for a report, given some of its training sentences."""
+        return ()
+
 
 class Parser(ABC):
     """Finds the trees that a grammar gives to sentences."""
@@ -65,6 +75,10 @@ class Parser(ABC):
     """The questions that its parses answer, and ``constraints`` if it honours known parts."""
     needs: ClassVar[frozenset[str]] = frozenset()
     """``tags``, if sentences must come with theirs."""
+    takes_tags: ClassVar[bool] = False
+    """Whether it is shown whatever tags the sentences have, though it needs none."""
+    formalism: ClassVar[Formalism | None] = None
+    """The kind of tree that it makes, if `grammars` does not settle that."""
     batch: ClassVar[int] = 8
     """How many sentences it likes at once."""
 
@@ -77,6 +91,10 @@ class Parser(ABC):
 
     def suited_to(self, grammar: Any) -> Self:
         """The parser for one grammar, if what it declares depends on that. `Model` asks."""
+        return self
+
+    def seeded(self, seed: int) -> Self:
+        """The parser for a user's seed, if its trees are left to chance."""
         return self
 
 

@@ -21,7 +21,7 @@ from semiparse.core.interfaces import Answer, Candidates, Oracle, Question, Scor
 from semiparse.core.model import Model, ModelLike
 from semiparse.core.pipeline import check_scorer
 from semiparse.core.selection import chosen, scores_of
-from semiparse.core.training import Trainer, assess, gold_trees, of_formalism
+from semiparse.core.training import Trainer, accuracy, gold_trees, of_formalism
 
 _COSTS = ("sentences", "words", "parts", "reviewed", "corrected")
 
@@ -136,7 +136,8 @@ class Loop:
     @property
     def metric(self) -> str:
         """What the curve's scores are."""
-        return "F1" if self.students[0].model.grammar.formalism == "constituency" else "LAS"
+        metrics = {student.model.metric for student in self.students}
+        return "UAS" if "UAS" in metrics else metrics.pop()
 
     def begin(self) -> None:
         """Do round 0, if it is not done."""
@@ -229,7 +230,7 @@ class Loop:
 
     def _record(self, student: Student, number: int) -> None:
         dev, test = (
-            assess(student.model, trees, self.jobs).score if trees else None
+            accuracy(student.model, trees, self.jobs, self.metric) if trees else None
             for trees in (self.dev, self.test)
         )
         if dev is None or dev >= student.best:

@@ -38,6 +38,13 @@ class Model:
         """That of its grammar."""
         return registry.name_of("grammar", self.grammar)
 
+    @property
+    def metric(self) -> str:
+        """The measure of its accuracy: F1, LAS or, if its arcs have no real labels, UAS."""
+        if self.grammar.formalism == "constituency":
+            return "F1"
+        return "LAS" if self.grammar.labels_arcs else "UAS"
+
     def parse(
         self,
         sentences: Sentences,
@@ -91,7 +98,7 @@ class Model:
         for sentence in batch:
             if needs_tags and None in sentence.tags:
                 raise untagged(sentence, self.name)
-            visible = sentence.bare(tags=given_tags or needs_tags)
+            visible = sentence.bare(tags=given_tags or needs_tags or self.parser.takes_tags)
             partial = isinstance(sentence, ConstituencyTree) and sentence.partial
             if (given_parts or partial) and sentence.formalism == self.grammar.formalism:
                 visible = attrs.evolve(sentence, tags=visible.tags)
@@ -119,10 +126,36 @@ def check_model_name(path: StrPath) -> None:
         )
 
 
-def load(path: StrPath, settings: Mapping[str, Any] | None = None) -> Model:
-    """The model in a model file or a grammar file. ``settings`` are options of its parser."""
-    grammar, parser = _open(path)
-    return Model(grammar, *registry.resolve([("parser", parser)], settings))
+def load(
+    path: StrPath,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    parser: str | Parser | None = None,
+    seed: int | None = None,
+) -> Model:
+    """The model in a model file or a grammar file, or by name one that needs no training.
+
+    ``parser`` takes the place of its own, and ``settings`` are the parser's options.
+    """
+    own: Parser | str
+    if isinstance(path, str) and is_name(path):
+        grammar = registry.create("grammar", path)
+        if registry.find("learner", grammar.default_learner).needs_examples:
+            raise SetupError(f"{path} must be trained first; give the file that train wrote")
+        own = grammar.default_parser
+    else:
+        grammar, own = _open(path)
+    if parser and parser != registry.name_of("parser", own):
+        own = parser
+    (chosen,) = registry.resolve([("parser", own)], settings)
+    return Model(grammar, chosen if seed is None else chosen.seeded(seed))
+
+
+def is_name(model: str) -> bool:
+    """Whether this is a grammar's name, and no model file has that name too."""
+    if Path(model).suffix or modelfile.looks_like_one(model):
+        return False
+    return any(entry.name == model for entry, _ in registry.working("grammar"))
 
 
 def _open(path: StrPath) -> tuple[Grammar, Parser | str]:

@@ -28,7 +28,12 @@ def _lacking(needs: frozenset[str], offers: frozenset[str], whom: str) -> str | 
 def check_parser(grammar: Grammar, parser: Parser) -> None:
     """Raise a `SetupError` unless the parser can use the grammar."""
     cause = f"cannot use the grammar {type(grammar).__name__}"
-    _require("parser", parser, lambda cls: None if isinstance(grammar, cls.grammars) else cause)
+
+    def fault(cls: type[Parser]) -> str | None:
+        fits = isinstance(grammar, cls.grammars) and cls.formalism in (None, grammar.formalism)
+        return None if fits else cause
+
+    _require("parser", parser, fault)
 
 
 def check_learner(grammar: Grammar, learner: Learner) -> None:

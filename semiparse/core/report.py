@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from semiparse.core.curve import Round, columns
 from semiparse.core.drawing.markup import Markup, element
@@ -35,17 +35,28 @@ th, td { padding: .2rem .8rem; border-bottom: 1px solid #8884; text-align: right
 def write_report(
     path: StrPath, curves: Curves, *, title: str, metric: str, facts: Mapping[str, object]
 ) -> None:
-    """Plot named curves of ``metric`` (F1 or LAS), then list their rounds and the run's facts."""
+    """Plot named curves of ``metric`` (F1, LAS or UAS), then list their rounds and the run's facts."""
     names = {"parts": "constituents" if metric == "F1" else "arcs"}
     names |= {"score": f"test {metric}", "dev_score": f"dev {metric}"}
-    body = [element("h1", title), *_plots(curves, names), *_rounds(curves, names)]
+    write_page(path, title, [*_plots(curves, names), *_rounds(curves, names)], facts)
+
+
+def write_page(
+    path: StrPath,
+    title: str,
+    content: Iterable[Markup],
+    facts: Mapping[str, object],
+    head: Iterable[Markup] = (),
+) -> None:
+    """Write a page of a title, some content, and a table of facts."""
+    body = [element("h1", title), *content]
     if facts:
         rows = [
             element("tr", [element("th", key), element("td", _fact(v))]) for key, v in facts.items()
         ]
         body += [element("h2", "Settings"), element("table", rows, class_="facts")]
-    head = element("head", [_HEAD, element("title", title)])
-    page = element("html", [head, element("body", body)], lang="en")
+    top = element("head", [_HEAD, *head, element("title", title)])
+    page = element("html", [top, element("body", body)], lang="en")
     with write_text(path) as stream:
         stream.write(f"<!DOCTYPE html>\n{page}\n")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -13,17 +13,25 @@ from semiparse.core import registry
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.evaluation import Scores, evaluate
+from semiparse.core.files import StrPath
 from semiparse.core.inputs import Sentences, sentences_of
-from semiparse.core.interfaces import Grammar, Learner, Training
+from semiparse.core.interfaces import Grammar, Learner, Step, Training
 from semiparse.core.model import Model, ModelLike, components_of
 from semiparse.core.options import is_trained, values_of
 from semiparse.core.pipeline import check_learner
+from semiparse.core.training_report import Journal
 
 
 def assess(model: Model, gold: Sentences, jobs: int | None = None) -> Scores:
     """A model's accuracy on some trees, parsed from their words."""
     trees = list(sentences_of(gold))
     return evaluate(trees, model.map(lambda parse: parse.tree, trees, jobs=jobs))
+
+
+def accuracy(model: Model, gold: Sentences, jobs: int | None, metric: str | None = None) -> float:
+    """One figure of `assess`: by default that of the model's `Model.metric`."""
+    scores = assess(model, gold, jobs)
+    return scores.uas if (metric or model.metric) == "UAS" else scores.score
 
 
 def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
@@ -89,9 +97,11 @@ class Trainer:
         dev: Sequence[Sentence] | None = None,
         seed: int = 0,
         jobs: int | None = None,
+        on_step: Callable[[Step], None] = lambda step: None,
     ) -> Model:
         """Train the starting model, or an earlier result."""
         grammar, parser = (earlier or self.start).grammar, self.start.parser
+        parser = parser.seeded(seed) if seed else parser
         checked = _that_count(of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
             if earlier and is_trained(grammar):
@@ -99,9 +109,9 @@ class Trainer:
             raise InputError("there are no sentences to train on")
 
         def dev_score(candidate: Grammar) -> float:
-            return assess(Model(candidate, parser), dev or (), jobs).score
+            return accuracy(Model(candidate, parser), dev or (), jobs)
 
-        training = Training(parser, seed, jobs, dev_score if dev else None)
+        training = Training(parser, seed, jobs, dev_score if dev else None, on_step)
         return Model(
             self.learner.learn(grammar, itertools.chain([first], checked), training), parser
         )
@@ -116,17 +126,25 @@ def train(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    report: StrPath | None = None,
 ) -> Model:
     """Train a new model, given by name or as a `Grammar`, or go on from a model or its file.
 
     ``settings`` are options of the grammar, its parser and the learner. A learner that takes
-    several steps keeps the one that is best on ``dev``.
+    several steps keeps the one that is best on ``dev``. ``report`` names an HTML file to write.
     """
     plan = Trainer.plan(model, learner)
     trainer = Trainer.of(plan, registry.resolve(plan, settings))
     held_out = None if dev is None else gold_trees(dev, trainer.start.grammar)
+    journal = Journal(report)
     if examples is None and not trainer.learner.needs_examples:
         grammar, parser = trainer.start.grammar, trainer.start.parser
-        return Model(trainer.learner.learn(grammar, (), Training(parser, seed, jobs)), parser)
-    listed = () if examples is None else sentences_of(examples)
-    return trainer.train(listed, dev=held_out, seed=seed, jobs=jobs)
+        parser = parser.seeded(seed) if seed else parser
+        trained = Model(trainer.learner.learn(grammar, (), Training(parser, seed, jobs)), parser)
+    else:
+        listed = journal.watched(() if examples is None else sentences_of(examples))
+        trained = trainer.train(
+            listed, dev=held_out, seed=seed, jobs=jobs, on_step=journal.steps.append
+        )
+    journal.write(trained, trainer.learner, seed)
+    return trained

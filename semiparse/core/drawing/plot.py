@@ -62,25 +62,27 @@ def plot(lines: Sequence[Sequence[Point]], x_label: str, y_label: str) -> Markup
     xs = ticks(0, max(point.x for point in points), finest=1)
     ys = ticks(min(point.y for point in points), max(point.y for point in points), finest=0.1)
 
+    digits = int(ys[1] - ys[0] < 1)
+    left = max(_LEFT, 34 + 7 * max(len(f"{y:,.{digits}f}") for y in ys))
+
     def across(x: float) -> float:
-        return _LEFT + (_RIGHT - _LEFT) * x / xs[-1]
+        return left + (_RIGHT - left) * x / xs[-1]
 
     def up(y: float) -> float:
         return _BOTTOM - (_BOTTOM - _TOP) * (y - ys[0]) / (ys[-1] - ys[0])
 
-    grid = [path("M", _LEFT, up(y), "H", _RIGHT, opacity=0.2) for y in ys[1:]]
+    grid = [path("M", left, up(y), "H", _RIGHT, opacity=0.2) for y in ys[1:]]
     grid += [path("M", across(x), _BOTTOM, "v", 5) for x in xs]
-    grid.append(path("M", _LEFT, _BOTTOM, "H", _RIGHT))
-    digits = int(ys[1] - ys[0] < 1)
+    grid.append(path("M", left, _BOTTOM, "H", _RIGHT))
     upright = f"translate(14 {(_TOP + _BOTTOM) / 2}) rotate(-90)"
     content = [
         element("g", grid, stroke="currentColor", opacity=0.6),
         *(element("text", f"{x:,.0f}", x=across(x), y=_BOTTOM + 20) for x in xs),
         *(
-            element("text", f"{y:.{digits}f}", x=_LEFT - 8, y=up(y) + 4, text_anchor="end")
+            element("text", f"{y:,.{digits}f}", x=left - 8, y=up(y) + 4, text_anchor="end")
             for y in ys
         ),
-        element("text", x_label, x=(_LEFT + _RIGHT) / 2, y=_HEIGHT - 8, font_weight=600),
+        element("text", x_label, x=(left + _RIGHT) / 2, y=_HEIGHT - 8, font_weight=600),
         element("text", y_label, transform=upright, font_weight=600),
     ]
     for index, line in enumerate(lines):

@@ -111,6 +111,7 @@ def read(
 
     With the purpose ``trees``, trees are validated and those with no words are skipped. With
     ``words`` they are not validated. With ``parses``, a tree with no words keeps its place.
+    With ``tags``, only words and tags are wanted, and heads and other columns are not even read.
     ``on_fault`` is given each faulty sentence's error; if it returns, reading goes on.
     """
     if purpose not in get_args(Purpose):

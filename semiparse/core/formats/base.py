@@ -16,7 +16,7 @@ from semiparse.core.tagset import PENN, TagSet
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Tokenizer
 
-Purpose = Literal["trees", "words", "parses"]
+Purpose = Literal["trees", "words", "tags", "parses"]
 
 UNKNOWN = "_"
 """Stands for a tag or label that is not known, where a format needs one."""

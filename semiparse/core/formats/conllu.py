@@ -41,15 +41,14 @@ class Record(NamedTuple):
 
 def read(source: Source, *, universal: bool = True) -> Iterator[Sentence]:
     """The sentences of a CoNLL-U or CoNLL-X file."""
+    make = {"tags": _tagged, "words": _tree}.get(source.purpose, _sound_tree)
     for first, lines in _blocks(source):
         try:
-            tree = _tree(lines, Place(source.name, first), universal)
-            if source.purpose != "words" and not _reaches_root(tree.parts):
-                tree.validate()
+            sentence = make(lines, Place(source.name, first), universal)
         except InputError as error:
             source.on_fault(error)
         else:
-            yield tree
+            yield sentence
 
 
 def _blocks(source: Source) -> Iterator[tuple[int, list[str]]]:
@@ -73,13 +72,31 @@ def _comments_only(lines: list[str]) -> bool:
     return all(line.lstrip().startswith("#") for line in since_blank)
 
 
-def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
+def _columns(
+    lines: list[str], place: Place, universal: bool, wanted: tuple[int, ...]
+) -> tuple[str, list[list[str]]]:
+    """A sentence's text as it should have been typed, and some columns of its words."""
     block = "\n".join(lines)
-    columns = _tidy_columns(lines, block)
-    if not columns:
-        lines, rows = _tidied(lines, place, universal)
-        block, columns = "\n".join(lines), [[row[i] for row in rows] for i in _READ]
-    forms, upos, heads, labels = columns
+    if columns := _tidy_columns(lines, block, wanted):
+        return block, columns
+    lines, rows = _tidied(lines, place, universal)
+    return "\n".join(lines), [[row[i] for row in rows] for i in wanted]
+
+
+def _tagged(lines: list[str], place: Place, universal: bool) -> Sentence:
+    forms, upos = _columns(lines, place, universal, (FORM, UPOS))[1]
+    return Sentence(forms, map(known, upos), place=place)
+
+
+def _sound_tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
+    tree = _tree(lines, place, universal)
+    if not _reaches_root(tree.parts):
+        tree.validate()
+    return tree
+
+
+def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
+    block, (forms, upos, heads, labels) = _columns(lines, place, universal, _READ)
     record = Record(block, place.line or 1, universal, tuple(forms), tuple(map(known, upos)), ())
     try:
         parts = tuple(filter(None, map(_arc, zip(heads, itertools.count(1), labels))))
@@ -93,7 +110,7 @@ def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
     return DependencyTree(record.words, record.tags, parts, id=name, place=place, record=record)
 
 
-def _tidy_columns(lines: list[str], block: str) -> list[list[str]] | None:
+def _tidy_columns(lines: list[str], block: str, wanted: tuple[int, ...]) -> list[list[str]] | None:
     """The columns that are read, cut all at once. None leaves the lines to `_tidied`."""
     if "  " in f" {block} ".replace("\t", " ").replace("\n", " "):  # an empty or padded cell
         return None
@@ -102,7 +119,7 @@ def _tidy_columns(lines: list[str], block: str) -> list[list[str]] | None:
     cells = "\t\n".join(["", *rows]).split("\t")[1:]
     if len(cells) != 10 * len(rows):
         return None
-    ids, columns = cells[::10], [cells[i::10] for i in _READ]
+    ids, columns = cells[::10], [cells[i::10] for i in wanted]
     if ids != _IDS[: len(ids)]:
         is_word = [not (id[0] == "\n" and _OTHER_ID(id, 1)) if len(id) > 3 else True for id in ids]
         ids, *columns = (list(itertools.compress(c, is_word)) for c in (ids, *columns))

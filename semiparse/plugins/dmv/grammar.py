@@ -16,7 +16,7 @@ from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
 from semiparse.core.options import learned, option
 from semiparse.core.parse import lazy
-from semiparse.plugins.dmv.conventions import Conventions
+from semiparse.plugins.dmv.conventions import Conventions, WordOrder
 from semiparse.plugins.dmv.corpus import Corpus, gather
 from semiparse.plugins.dmv.harmonic import harmonic_counts
 from semiparse.plugins.dmv.layout import Layout
@@ -56,6 +56,8 @@ class Dmv(Counting, Parametric):
 
     formalism: ClassVar[Formalism] = "dependency"
     default_parser: ClassVar[str] = "split-head"
+    default_inducer: ClassVar[str | None] = "guided"
+    labels_arcs: ClassVar[bool] = False
     offers: ClassVar[frozenset[str]] = Counting.offers | Parametric.offers | {"valence"}
     pace: ClassVar[Pace] = Pace(iterations=100, log_every=20)
 
@@ -77,6 +79,7 @@ class Dmv(Counting, Parametric):
     rule_bias: float | None = option(
         None, "An arc that no rule licenses loses this much log weight.", least=0, most=20
     )
+    word_order: WordOrder | None = option(None, "An arc against it loses rule_bias too.")
     length_penalty: float | None = option(
         None, "An arc loses this much log weight for each word that it passes.", least=0, most=2
     )
@@ -102,6 +105,8 @@ class Dmv(Counting, Parametric):
             root, arcs = conventions.licensed(tags)
             tables.root[~root] *= np.exp(-self.rule_bias)
             tables.child[~arcs[layout.tag_of]] *= np.exp(-self.rule_bias)
+            misplaced = conventions.misplaced(self.word_order or "free", tags)
+            tables.child[:, misplaced] *= np.exp(-self.rule_bias)
         if self.leaves:
             leaves = conventions.among(conventions.leaves, tags)[layout.tag_of]
             tables.decide[leaves, :, :, GO] *= _LEAF
