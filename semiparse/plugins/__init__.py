@@ -15,6 +15,9 @@ def semiparse_grammars() -> Components:
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
         "dmv": f"{_HERE}.dmv.grammar:Dmv",
         "ensemble": f"{_HERE}.ensemble.grammar:Ensemble",
+        "left": f"{_HERE}.baselines:LeftGrammar",
+        "right": f"{_HERE}.baselines:RightGrammar",
+        "random": f"{_HERE}.baselines:RandomGrammar",
     }
 
 
@@ -25,6 +28,9 @@ def semiparse_parsers() -> Components:
         "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
         "split-head": f"{_HERE}.dmv.parser:SplitHead",
         "combine": f"{_HERE}.ensemble.parser:Combine",
+        "left": f"{_HERE}.baselines:Left",
+        "right": f"{_HERE}.baselines:Right",
+        "random": f"{_HERE}.baselines:Random",
     }
 
 
@@ -36,8 +42,23 @@ def semiparse_learners() -> Components:
         "viterbi-em": f"{_HERE}.learners.em:ViterbiEm",
         "softmax-em": f"{_HERE}.learners.em:SoftmaxEm",
         "vb": f"{_HERE}.learners.vb:Vb",
+        "pr": f"{_HERE}.regularisation.learners:Pr",
+        "pr-vb": f"{_HERE}.regularisation.learners:PrVb",
         "guided": f"{_HERE}.dmv.guided:Guided",
+        "contrastive": f"{_HERE}.dmv.contrastive.learner:Contrastive",
+        "logistic-normal": f"{_HERE}.dmv.logistic.learner:LogisticNormal",
+        "shared-logistic-normal": f"{_HERE}.dmv.logistic.learner:SharedLogisticNormal",
         "members": f"{_HERE}.ensemble.learner:Members",
+        "nothing": f"{_HERE}.baselines:Nothing",
+    }
+
+
+@hookimpl
+def semiparse_constraints() -> Components:
+    return {
+        "rules": f"{_HERE}.regularisation.constraints:Rules",
+        "sparsity": f"{_HERE}.regularisation.constraints:Sparsity",
+        "entropy": f"{_HERE}.regularisation.constraints:Entropy",
     }
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from semiparse.core.chart.projective import GO, Tables
 from semiparse.core.chart.rules import Floats, floats
 from semiparse.core.data import Formalism, Sentence, Tree
+from semiparse.core.drawing.markup import Markup
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
 from semiparse.core.options import learned, option
@@ -20,6 +21,7 @@ from semiparse.plugins.dmv.conventions import Conventions, WordOrder
 from semiparse.plugins.dmv.corpus import Corpus, gather
 from semiparse.plugins.dmv.harmonic import harmonic_counts
 from semiparse.plugins.dmv.layout import Layout
+from semiparse.plugins.dmv.picture import picture
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
@@ -207,6 +209,9 @@ class Dmv(Counting, Parametric):
     def counts(self, seen: Tables) -> Floats:
         """The counts of the `multinomials`, from those of the `tables`."""
         return self.trained.layout.counts(seen, self.trained.weights)
+
+    def picture(self, sample: Sequence[Sentence]) -> Iterable[Markup]:
+        return picture(self, sample)
 
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         conventions, layout, weights, counted, induced = self.trained
