@@ -31,6 +31,11 @@ def semiparse_learners() -> Components | None:
 
 
 @hookspec
+def semiparse_constraints() -> Components | None:
+    """Subclasses of `Constraint`."""
+
+
+@hookspec
 def semiparse_scorers() -> Components | None:
     """Subclasses of `Scorer`."""
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import types
 import typing
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
+from urllib.parse import unquote
 
 import attrs
 
@@ -17,6 +19,8 @@ T = TypeVar("T")
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
 _BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
+_SETTING = re.compile(r":([\w.-]+)=")
+_ESCAPES = {ord(c): f"%{ord(c):X}" for c in "%,:"}
 
 
 def option(default: T, help: str, *, least: float = -math.inf, most: float = math.inf) -> T:
@@ -28,6 +32,42 @@ def option(default: T, help: str, *, least: float = -math.inf, most: float = mat
             raise SetupError(f"{field.name} must be {bounds}, not {value}")
 
     return attrs.field(default=default, kw_only=True, validator=in_range, metadata={"help": help})
+
+
+def naming(kind: str, default: str, help: str) -> str:
+    """An option that lists components of a kind, as `listed` reads them. Settings reach them."""
+    return attrs.field(default=default, kw_only=True, metadata={"help": help, "names": kind})
+
+
+def named_kinds(cls: type) -> dict[str, str]:
+    """The kind of component that each `naming` option of a class lists."""
+    return {f.name: f.metadata["names"] for f in _fields(cls) if "names" in f.metadata}
+
+
+def with_settings(entry: str) -> tuple[str, dict[str, str]]:
+    """The name and the settings in ``NAME:KEY=VALUE:KEY=VALUE``."""
+    name, *settings = _SETTING.split(entry)
+    return name, dict(zip(settings[::2], settings[1::2], strict=True))
+
+
+def listed(kind: str, text: object) -> dict[str, dict[str, Any]]:
+    """The settings of each name in a list such as ``a:size=2,b``. Values may have %-escapes."""
+    entries = [with_settings(entry.strip()) for entry in str(text).split(",")]
+    found = {name: {k: unquote(v) for k, v in own.items()} for name, own in entries}
+    if not isinstance(text, str) or "" in found or len(found) < len(entries):
+        raise SetupError(f"name each {kind} once, in one string with commas between, not {text!r}")
+    return found
+
+
+def listing(entries: Mapping[str, Mapping[str, Any]]) -> str:
+    """The text that `listed` reads."""
+    return ",".join(
+        name
+        + "".join(
+            f":{k}={('none' if v is None else str(v)).translate(_ESCAPES)}" for k, v in own.items()
+        )
+        for name, own in entries.items()
+    )
 
 
 def learned() -> Any:

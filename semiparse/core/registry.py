@@ -14,7 +14,8 @@ import pluggy
 
 from semiparse.core import hookspecs, interfaces
 from semiparse.core.errors import SetupError, log, unknown
-from semiparse.core.options import converted, options_of, share
+from semiparse.core.options import converted, listed, listing, named_kinds, options_of, share
+from semiparse.core.penalties import Constraint
 
 GROUP = "semiparse"
 
@@ -22,6 +23,7 @@ KINDS: dict[str, type] = {
     "grammar": interfaces.Grammar,
     "parser": interfaces.Parser,
     "learner": interfaces.Learner,
+    "constraint": Constraint,
     "scorer": interfaces.Scorer,
     "selector": interfaces.Selector,
     "oracle": interfaces.Oracle,
@@ -138,6 +140,11 @@ def create(kind: str, name: str, /, **options: Any) -> Any:
     return cls(**converted(cls, options))
 
 
+def create_all(kind: str, names: str) -> dict[str, Any]:
+    """The components that a `naming` option lists, by name."""
+    return {name: create(kind, name, **own) for name, own in listed(kind, names).items()}
+
+
 def resolve(wanted: Sequence[tuple[str, Any]], settings: Mapping[str, Any] | None) -> list[Any]:
     """Components from (kind, name or object) pairs, with the settings shared among them."""
     made = [create(kind, c) if isinstance(c, str) else c for kind, c in wanted]
@@ -147,9 +154,21 @@ def resolve(wanted: Sequence[tuple[str, Any]], settings: Mapping[str, Any] | Non
     if not settings:
         return made
     among = [(name_of(kind, c), type(c)) for (kind, _), c in zip(wanted, made, strict=True)]
+    lists = []
+    for number, component in enumerate(made):
+        for key, kind in named_kinds(type(component)).items():
+            given = {k: v for k, v in settings.items() if k in (key, f"{among[number][0]}.{key}")}
+            text = share(given, [among[number]])[0].get(key, getattr(component, key))
+            lists.append((number, key, entries := listed(kind, text)))
+            among += [(name, find(kind, name)) for name in entries]
+    shares = share(settings, among)
+    # The settings of listed components are written into the list, and so are stored with it.
+    inner = iter(shares[len(made) :])
+    for number, key, entries in lists:
+        shares[number][key] = listing({name: own | next(inner) for name, own in entries.items()})
     return [
         attrs.evolve(component, **converted(type(component), values)) if values else component
-        for component, values in zip(made, share(settings, among), strict=True)
+        for component, values in zip(made, shares, strict=False)
     ]
 
 

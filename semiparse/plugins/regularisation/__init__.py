@@ -1,0 +1,1 @@
+"""Posterior regularisation: the learners, their constraints, and the dual that joins them."""

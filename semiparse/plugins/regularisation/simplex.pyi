@@ -1,0 +1,3 @@
+from semiparse.core.chart.rules import Floats, Ints
+
+def project(point: Floats, most: Floats, starts: Ints, budgets: Floats) -> Floats: ...
