@@ -1,0 +1,1 @@
+"""Logistic-normal priors for dmv."""
