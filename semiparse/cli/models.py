@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from semiparse import induction
 from semiparse.cli import options
 from semiparse.cli.console import progress, say
 from semiparse.core.errors import SemiparseError
@@ -17,6 +16,7 @@ from semiparse.core.files import check_writable, extension_of
 from semiparse.core.formats import is_model, read
 from semiparse.core.formats.base import Purpose
 from semiparse.core.formats.converting import refuse_overwriting
+from semiparse.induction import MODEL
 
 if TYPE_CHECKING:
     from semiparse.core.model import Model
@@ -70,9 +70,9 @@ def train(
 @_model_file
 @click.option(
     "--model",
-    default=induction.MODEL,
+    default=MODEL,
     metavar="NAME",
-    help=f"Or a model or grammar file to go on from.  [default: {induction.MODEL}]",
+    help=f"Or a model or grammar file to go on from.  [default: {MODEL}]",
 )
 @_learner
 @click.option(
@@ -95,6 +95,7 @@ def induce(
     **arguments: Any,
 ) -> None:
     """Learn a parser from tagged text. Of a treebank, only the words and tags are read."""
+    from semiparse import induction
     from semiparse.core.training_report import report_beside
 
     if report and no_report:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from semiparse.core.data import ConstituencyTree, Tree
 from semiparse.core.errors import SetupError, located, log
 from semiparse.core.files import StrPath, extension_of, write_text
-from semiparse.core.formats import FORMATS, format_of, text, write
+from semiparse.core.formats import FORMATS, conllu, format_of, text, write
+from semiparse.core.formats.base import Output
 from semiparse.core.inputs import Sentences
 from semiparse.core.model import Model
 from semiparse.core.parse import Parse
@@ -41,8 +42,8 @@ def write_parses(
     """Write one result for each sentence, and return how many got a fallback tree.
 
     A result is a tree. With ``k_best`` it is a line for each tree, with its log probability and a
-    tab before it, and then a blank line. As JSON it is an object on one line. With
-    ``derivations``, the derivation tree stands in place of the tree.
+    tab before it, and then a blank line; dependency trees are CoNLL-U, with comments for those. As
+    JSON it is an object on one line. With ``derivations``, the derivation stands for the tree.
     """
     as_json = as_json or extension_of(path) in (".json", ".jsonl")
     if k_best and "k_best" not in model.parser.offers:
@@ -50,7 +51,12 @@ def write_parses(
     if derivations and (k_best or as_json or "derivation" not in model.parser.offers):
         raise SetupError("derivations need a parser that offers them, and neither k best nor JSON")
     formalism = "dependency" if derivations else model.grammar.formalism
-    if not (as_json or k_best) and (format or str(path) != "-"):
+    ranked_arcs = bool(k_best) and not as_json and formalism == "dependency"
+    if ranked_arcs:
+        named = format or any(extension_of(path) in known.extensions for known in FORMATS)
+        if named and format_of(path, format) not in (conllu.FORMAT, text.FORMAT):
+            raise SetupError("the k best dependency trees are written as CoNLL-U or as JSON")
+    elif not (as_json or k_best) and (format or str(path) != "-"):
         if not format and format_of(path) is text.FORMAT:  # which would hold the words alone
             format = "brackets" if formalism == "constituency" else "conllu"
         holds = format_of(path, format).formalism
@@ -79,7 +85,12 @@ def write_parses(
                 log.warning("%s", located(cause, result.tree.place))
             yield result
 
-    if as_json or k_best:
+    if ranked_arcs:
+        with write_text(path) as stream:
+            for number, result in enumerate(results(), 1):
+                if result.tree.words:
+                    stream.write(conllu.write_ranked(result.k_best, Output(number)))
+    elif as_json or k_best:
         with write_text(path) as stream:
             stream.writelines(map(_as_json if as_json else _as_list, results()))
     else:

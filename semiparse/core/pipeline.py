@@ -52,7 +52,9 @@ def untagged(sentence: Sentence, model: str) -> InputError:
     word = sentence.words[sentence.tags.index(None)]
     return InputError(
         f"{model} needs a tag for every word, and {word!r} has none. Give CoNLL-U with its UPOS "
-        "column filled, or word/TAG text in a .tagged file. Any model that was trained on trees "
-        "can tag text: semiparse parse MODEL text.txt -o text.tagged",
+        "column filled, as taggers such as UDPipe and Stanza write it, or word/TAG text in a "
+        ".tagged file (on standard input, add --format conllu or --format tagged). A model that "
+        "was trained on bracketed trees can tag text: "
+        "semiparse parse MODEL text.txt -o text.tagged",
         sentence.place,
     )

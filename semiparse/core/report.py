@@ -35,7 +35,7 @@ th, td { padding: .2rem .8rem; border-bottom: 1px solid #8884; text-align: right
 def write_report(
     path: StrPath, curves: Curves, *, title: str, metric: str, facts: Mapping[str, object]
 ) -> None:
-    """Plot named curves of ``metric`` (F1, LAS or UAS), then list their rounds and the run's facts."""
+    """Plot named curves of ``metric``, such as F1, then list their rounds and the run's facts."""
     names = {"parts": "constituents" if metric == "F1" else "arcs"}
     names |= {"score": f"test {metric}", "dev_score": f"dev {metric}"}
     write_page(path, title, [*_plots(curves, names), *_rounds(curves, names)], facts)

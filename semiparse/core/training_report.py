@@ -24,6 +24,7 @@ _MARK = Markup('<meta name="generator" content="semiparse training report">')
 _SAMPLE, _LONGEST = 4096, 40
 """The sample has at most so many sentences, of at most so many words."""
 _TREES, _TREE_LENGTH = 4, 10
+_STEEP = 4
 _MOST_LINES, _MOST_POINTS = 42, 200
 """In a plot, and in a line. Colours and shapes tell 42 lines apart."""
 
@@ -89,7 +90,7 @@ class Journal:
         files = list(self._files)
         more = [f"and {len(files) - 10:,} more"] * (len(files) > 10)
         facts |= {"seed": seed, "files": files[:10] + more}
-        read = f"Read {self._sentences:,} sentences of {self._words:,} words."
+        read = f"Read {self._sentences:,} sentences and {self._words:,} words."
         try:
             content = [
                 element("p", read),
@@ -119,24 +120,44 @@ def _iterations(steps: Sequence[Step], metric: str) -> Iterator[Markup]:
         legend = [element("li", [swatch(i), key[0] or key[1]]) for i, (key, _) in enumerate(shown)]
         yield element("ul", legend, class_="legend")
 
-    def line(stage: str, name: str, values: Sequence[float | None]) -> list[Point]:
-        every = math.ceil(len(values) / _MOST_POINTS)
-        return [
-            Point(n, value, f"{stage}, iteration {n}: {name} {value:,.2f}".removeprefix(", "))
-            for n, value in enumerate(values, 1)
-            if value is not None and math.isfinite(value)
-            if (n - 1) % every == 0 or n == len(values)
-        ]
-
-    measures = {
-        name: [line(s, name, [t.value for t in own]) if o == name else [] for (s, o), own in shown]
-        for (_, name), _ in shown
-    }
     dev = f"dev {metric}"
-    measures[dev] = [line(s, dev, [t.dev_score for t in own]) for (s, _), own in shown]
-    plots = [plot(lines, "iteration", name) for name, lines in measures.items() if any(lines)]
+    plots: list[Markup] = []
+    for name in dict.fromkeys(objective for (_, objective), _ in shown):
+        lines = [_line(own, name) if key[1] == name else [] for key, own in shown]
+        plots += _objective(lines, name)
+    if any(lines := [_line(own, dev, on_dev=True) for _, own in shown]):
+        plots.append(plot(lines, "iteration", dev))
     yield element("div", plots, class_="plots")
     yield _table(stages, dev)
+
+
+def _line(steps: Sequence[Step], name: str, on_dev: bool = False) -> list[Point]:
+    every, stage = math.ceil(len(steps) / _MOST_POINTS), steps[0].stage
+    return [
+        Point(n, value, f"{stage}, iteration {n}: {name} {value:,.2f}".removeprefix(", "))
+        for n, value in enumerate((s.dev_score if on_dev else s.value for s in steps), 1)
+        if value is not None and math.isfinite(value)
+        if (n - 1) % every == 0 or n == len(steps)
+    ]
+
+
+def _objective(lines: Sequence[Sequence[Point]], name: str) -> Iterator[Markup]:
+    """Stages on another scale than the last, as in a curriculum, get a plot of their own.
+
+    The first iterations gain so much that they hide the rest, which are therefore shown again.
+    """
+    last = next((line[-1].y for line in reversed(lines) if line), 0.0)
+    alike = [bool(line) and math.isclose(line[-1].y, last, rel_tol=0.2) for line in lines]
+    final, others = (
+        [line if near == wanted else [] for line, near in zip(lines, alike, strict=True)]
+        for wanted in (True, False)
+    )
+    if any(final):
+        yield plot(final, "iteration", name)
+    if any(len(line) > 2 * _STEEP for line in final):
+        yield plot([line[_STEEP:] for line in final], "iteration, without the first few", name)
+    if any(others):
+        yield plot(others, "iteration, in the other stages", name)
 
 
 def _table(stages: dict[tuple[str, str], list[Step]], dev: str) -> Markup:

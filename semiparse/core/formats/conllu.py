@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semiparse.core.data import Arc, DependencyTree, Sentence
@@ -20,6 +20,8 @@ _READ = (FORM, UPOS, HEAD, DEPREL)
 _IDS = [f"\n{word}" for word in range(1, 1000)]
 _OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
 _SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
+_RANKING = re.compile(r"# (rank|log_joint) = ").match
+_OPENING = re.compile(r"#[ \t]*(new(doc|par)\b|parallel_id|global\.)").match
 _BREAKS = re.compile(r"[\t\n\r]")
 
 
@@ -245,6 +247,24 @@ def _write(sentence: Sentence, output: Output) -> str:
     if [arc[0] for arc in arcs_of(sentence)].count(0) > 1:
         output.notes["several roots are kept, though Universal Dependencies allows one"] += 1
     return "\n".join(lines) + "\n\n"
+
+
+def write_ranked(trees: Sequence[tuple[Sentence, float]], output: Output) -> str:
+    """One sentence's best trees, each with comments for its rank and its log probability.
+
+    After the first, a tree's id ends in its rank, and it starts no document or paragraph.
+    """
+    blocks = []
+    for rank, (tree, log_joint) in enumerate(trees, 1):
+        lines = [line for line in _write(tree, output).split("\n") if not _RANKING(line)]
+        words = next(n for n, line in enumerate(lines) if line[:1] not in "#")
+        comments = lines[:words]
+        if rank > 1:
+            kept = (line for line in comments if not _OPENING(line))
+            comments = [_SENT_ID.sub(rf"\g<0>-rank{rank}", line) for line in kept]
+        comments += [f"# rank = {rank}", f"# log_joint = {log_joint:.6f}"]
+        blocks.append("\n".join(comments + lines[words:]))
+    return "".join(blocks)
 
 
 def _without_projective(line: str) -> str:

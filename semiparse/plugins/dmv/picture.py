@@ -47,8 +47,8 @@ def picture(grammar: Dmv, sample: Sequence[Sentence]) -> Iterator[Markup]:
     yield element("h2", "The grammar")
     yield element(
         "p",
-        f"These are expected counts in the model's own trees for {len(corpus):,} of the training "
-        "sentences, so they include any bias that it parses with.",
+        f"These are expected counts in the model's own trees for {len(corpus):,} of the sentences "
+        "that were read, so they include any bias that it parses with.",
     )
     yield from _roots(layout.tags, seen.root[:size] / seen.root.sum())
     yield from _heads(layout.tags, child[:size, :, :size], decide[:size])
