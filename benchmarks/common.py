@@ -9,13 +9,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 SEMIPARSE = [sys.executable, "-m", "semiparse"]
+LANGUAGES = ["de_gsd", "en_ewt", "fr_gsd", "ug_udt", "vi_vtb", "wo_wtb"]
+
+
+def data() -> Path:
+    """The folder of the treebanks."""
+    if "SEMIPARSE_DATA" not in os.environ:
+        sys.exit("Set SEMIPARSE_DATA to the folder that holds craft/ and ud/.")
+    return Path(os.environ["SEMIPARSE_DATA"])
 
 
 def craft() -> Path:
     """The folder of the CRAFT splits."""
-    if "SEMIPARSE_DATA" not in os.environ:
-        sys.exit("Set SEMIPARSE_DATA to the folder that holds craft/.")
-    return Path(os.environ["SEMIPARSE_DATA"]) / "craft"
+    return data() / "craft"
+
+
+def ud(language: str, split: str) -> Path:
+    """A split of a UD treebank."""
+    return data() / "ud" / language / f"{split}.conllu"
 
 
 class Cost(NamedTuple):

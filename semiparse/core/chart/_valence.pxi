@@ -10,7 +10,7 @@
 # where stop, go and child depend on whether the half is still empty. Row h of a chart has the left
 # halves at column j and the right halves at column j + 1.
 
-from libc.math cimport NAN, log, pow
+from libc.math cimport INFINITY, NAN, fabs, log, pow
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
@@ -35,8 +35,10 @@ cdef enum:
     STOP = 0
     GO = 1
 
-cdef real DRIFT = 2.0 ** (RANGE // 5)  # a width whose halves sum to more, or less than 1 / DRIFT,
-cdef real SAFE = 2.0 ** (RANGE * 3 // 4)  # is scaled back to 1; beyond SAFE, its lane is given up
+# A width whose halves sum to more than DRIFT, or less than its inverse, is scaled back to one.
+# Beyond SAFE, what has underflowed could matter, and the lane is given up.
+cdef real DRIFT = 2.0 ** (RANGE // 7)
+cdef real SAFE = 2.0 ** (RANGE - 66)
 
 cdef struct Sum:
     char unused
@@ -166,7 +168,7 @@ cdef void load(Chart* c, const Weights* weights) noexcept nogil:
         for d in range(n):
             total = each(c.spare + d)[lane]
             product *= total if 1 / SAFE < total < SAFE else NAN
-            if not 1e-60 < product < 1e60:
+            if not 1e-20 < product < 1e20:
                 product, c.log_scale[lane] = 1, c.log_scale[lane] + log(product)
         c.log_scale[lane] += log(product)
     for d in range(n):
@@ -389,7 +391,8 @@ def sweep(
                     log_totals[s] = log(total) + c.log_scale[lane]
                 if heads is not None and log_totals[s] == log_totals[s]:
                     trace(&c, lane, best, 0 if seeds is None else seeds[s], &heads[s, 0])
-            if not totals.root and marginals is None:
+            # Only the outside pass can show that a sum in single precision has lost too much.
+            if not totals.root and marginals is None and (best or sizeof(real) == 8):
                 continue
             if best:
                 outside(<Max*> NULL, &c)
@@ -397,9 +400,10 @@ def sweep(
                 outside(<Sum*> NULL, &c)
             for lane in range(used):
                 s, total = number[lane], 0
-                for word in range(8 * n):
-                    total += each(c.d_decide + word)[lane]
-                if total - total != 0:  # a derivative overflowed
+                for word in range(4 * n):
+                    total += each(c.d_decide + 2 * word + STOP)[lane]
+                # Each half stops once, unless the two passes lost different things.
+                if not (total < INFINITY if best else fabs(total / (2 * n) - 1) < 1e-4):
                     log_totals[s] = NAN
                 if log_totals[s] == log_totals[s]:
                     if totals.root:

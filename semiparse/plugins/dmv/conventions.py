@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -19,6 +19,9 @@ from semiparse.core.parse import lazy
 
 ROOT = "ROOT"
 
+WordOrder = Literal["head-final", "head-initial", "free"]
+
+_SIDES = {"before": LEFT, "after": RIGHT}
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("rules").glob("*.toml"))}
 
 
@@ -34,10 +37,13 @@ class Conventions:
     punctuation: list[str] = attrs.Factory(list)
     leaves: list[str] = attrs.Factory(list)
     determiners: list[str] = attrs.Factory(list)
+    adpositions: list[str] = attrs.Factory(list)
     families: dict[str, list[str]] = attrs.Factory(dict)
     dependents: dict[str, list[str]] = attrs.Factory(dict)
     before: dict[str, list[str]] = attrs.Factory(dict)
     after: dict[str, list[str]] = attrs.Factory(dict)
+    head_final: dict[str, list[str]] = attrs.Factory(dict)
+    head_initial: dict[str, list[str]] = attrs.Factory(dict)
 
     @staticmethod
     def of(table: dict[str, Any], place: Place | None = None) -> Conventions:
@@ -51,6 +57,8 @@ class Conventions:
             for name, tags in value.items() if isinstance(empty[key], dict) else [(key, value)]:
                 if not (isinstance(tags, list) and all(isinstance(tag, str) for tag in tags)):
                     raise InputError(f'{name} must be a list of tags, like ["NOUN"]', place)
+                if key.startswith("head_") and name not in _SIDES:
+                    raise InputError(str(unknown(f"key in [{key}]", name, _SIDES)), place)
         return Conventions(**table)
 
     @staticmethod
@@ -110,3 +118,8 @@ class Conventions:
                 else:
                     arcs[:, sides] |= self.among([head], tags)[:, None, None] & dependents
         return root, arcs
+
+    def misplaced(self, order: WordOrder, tags: Sequence[str]) -> NDArray[np.bool_]:
+        """Which dependents go against a word order, by side and tag."""
+        table = {"head-final": self.head_final, "head-initial": self.head_initial}.get(order, {})
+        return np.array([self.among(table.get(side, []), tags) for side in reversed(_SIDES)])

@@ -9,6 +9,9 @@ from collections.abc import Sequence
 from semiparse.core.data import Arc, DependencyTree, Sentence
 from semiparse.plugins.dmv.conventions import Conventions
 
+_OPENS, _CLOSES = 1, 2
+_FACES = {"Ps": _OPENS, "Pi": _OPENS, "Pe": _CLOSES, "Pf": _CLOSES}
+
 
 def without_marks(sentence: Sentence, conventions: Conventions) -> tuple[Sentence, list[int]]:
     """The sentence that the grammar sees, and the numbers that its words had, from 1.
@@ -52,17 +55,24 @@ def with_marks(words: Sequence[str], kept: Sequence[int], heads: Sequence[int]) 
     for word in range(len(above) - 1, 0, -1):
         if above[word] < word:
             last[above[word]] = max(last[above[word]], last[word])
-    for gap, (start, end) in enumerate(itertools.pairwise(kept), 1):
-        if end == start + 1:
-            continue
+    gaps = {
+        gap: [_FACES.get(unicodedata.category(word[:1] or " ")) for word in words[start : end - 1]]
+        for gap, (start, end) in enumerate(itertools.pairwise(kept), 1)
+        if end > start + 1
+    }
+    for gap, faces in gaps.items():
+        # A bracket climbs no higher than the words between it and its partner.
+        opened = (g for g in gaps if g < gap and _OPENS in gaps[g]) if _CLOSES in faces else ()
+        closed = (g for g in gaps if g > gap and _CLOSES in gaps[g]) if _OPENS in faces else ()
+        lowest, highest = max(opened, default=0), min(closed, default=len(kept))
         left, right = gap, gap + 1
-        while above[left] and last[above[left]] == gap:
+        while above[left] > lowest and last[above[left]] == gap:
             left = above[left]
-        while above[right] and first[above[right]] == gap + 1:
+        while 0 < above[right] <= highest and first[above[right]] == gap + 1:
             right = above[right]
-        faces = [unicodedata.category(word[:1] or " ") for word in words[start : end - 1]]
-        closing = max((n for n, face in enumerate(faces, 1) if face in ("Pe", "Pf")), default=0)
-        opening = min((n for n, face in enumerate(faces) if face in ("Ps", "Pi")), default=end)
-        split = closing if 0 < above[right] <= gap else max(closing, opening)
-        full[start : end - 1] = [number[left if n < split else right] for n in range(len(faces))]
+        split = max((n for n, face in enumerate(faces, 1) if face == _CLOSES), default=0)
+        if not 0 < above[right] <= gap:
+            split = max(split, [*faces, _OPENS].index(_OPENS))
+        for n in range(len(faces)):
+            full[number[gap] + n] = number[left if n < split else right]
     return full
