@@ -229,6 +229,11 @@ def test_the_repair_puts_the_noun_above_its_determiner():
     assert (parse.best.heads, parse.tree.heads) == ((4, 1, 1, 0), (3, 3, 4, 0))
 
 
+def test_another_tag_set_is_refused(model):
+    with pytest.raises(sp.InputError, match="knows none of these tags"):
+        list(model.parse([tagged("DT JJ NN VBZ RB")]))
+
+
 def test_too_long_a_sentence_gets_a_fallback_and_a_long_one_a_parse(model):
     long, too_long = model.parse([tagged("ADJ NOUN VERB " * n) for n in (70, 400)])
     assert not long.failed and too_long.failed and "max_length" in too_long.failure

@@ -12,6 +12,7 @@ import numpy as np
 from semiparse.core.chart.projective import Tables
 from semiparse.core.chart.rules import Floats
 from semiparse.core.data import Sentence
+from semiparse.core.errors import InputError
 from semiparse.core.estimation import Expectation, ExpectingParser
 from semiparse.core.interfaces import Grammar
 from semiparse.core.options import option
@@ -21,6 +22,8 @@ from semiparse.plugins.dmv.corpus import Corpus
 from semiparse.plugins.dmv.grammar import MAX_LENGTH, Dmv
 from semiparse.plugins.dmv.parses import DmvParse
 
+_TELLING = 5
+"""A sentence with so many different tags, none of them known, is in another tag set."""
 _HARD = 8.0
 """Weights to a greater power than this would leave the chart's range, so best trees are counted."""
 
@@ -45,6 +48,11 @@ class SplitHead(ExpectingParser):
     _seed: int = 0
 
     def parse(self, grammar: Dmv, sentences: Sequence[Sentence]) -> list[Parse]:
+        known = grammar.trained.layout.tags
+        for sentence in sentences:
+            if len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
+                cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
+                raise InputError(cause, sentence.place)
         return [DmvParse(sentence, grammar, self) for sentence in sentences]
 
     def sharpened(self, power: float, seed: int) -> Self:

@@ -97,6 +97,11 @@ class Ensemble(Grammar):
         """That of its members."""
         return self.team[0].model.grammar.formalism
 
+    @property
+    def labels_arcs(self) -> bool:  # type: ignore[override]
+        """Whether any member does."""
+        return any(member.model.grammar.labels_arcs for member in self.team)
+
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         members = []
         arrays: dict[str, Any] = {}
