@@ -108,7 +108,7 @@ def test_ascent_finds_the_top_of_a_curved_valley():
 
 def test_whole_trees_are_examples_too():
     examples, steps = [example("a dog ran", [2, 3, 0], 2.0), *EXAMPLES], []
-    learner = Contrastive(iterations=5)
+    learner = Contrastive(iterations=5, variance=1)
     grammar = learner.learn(Dmv(), examples, Training(SplitHead(), on_step=steps.append))
     at, values = np.log(grammar.trained.weights), [step.value for step in steps]
     expected = enumerated(grammar, learner.neighbourhood, examples) - at @ at / 2

@@ -101,7 +101,7 @@ class Contrastive(Sentencewise):
         "delete-or-transpose", "delete", "transpose", "subsequence", "length"
     ] = option("delete-or-transpose", "The strings that a sentence is compared with.")
     variance: float = option(
-        1.0, "The variance of the Gaussian prior on each log weight.", least=1e-6, most=1e6
+        0.3, "The variance of the Gaussian prior on each log weight.", least=1e-6, most=1e6
     )
 
     def updates(self, stage: Stage) -> Iterator[Update]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semiparse.core.chart.projective import GO, LEFT, RIGHT, STOP, Batch, Tables
-from semiparse.core.chart.rules import Floats, Ints
+from semiparse.core.chart.rules import Floats, Ints, floats, ints
 
 _PROBE = 12
 """The length whose total shows how to scale the weights, so that longer ones stay in range."""
@@ -81,11 +81,12 @@ class SameLength:
 
     def expect(self, tables: Tables, weight: Floats) -> tuple[float, Tables]:
         """The weighted sums of each neighbourhood's log total, and of its expected counts."""
-        kinds, tags, by_length = self._kinds, self._tags, np.bincount(self._length, weight)[1:]
+        kinds, tags = self._kinds, self._tags
+        by_length = floats(np.bincount(self._length, weight)[1:])
         scale = _Chart(tables, kinds, tags, _PROBE, 1).totals[-1] ** (-1 / _PROBE)
         chart, counts = _Chart(tables, kinds, tags, len(by_length), scale), tables.zeros()
         root, child, counts.decide[kinds] = chart.outside(by_length)
         np.add.at(counts.root, tags, root)
-        np.add.at(counts.child, np.ix_(kinds, [LEFT, RIGHT], tags), child)
+        np.add.at(counts.child, np.ix_(kinds, ints([LEFT, RIGHT]), tags), child)
         log_totals = np.log(chart.totals) - np.log(scale) * np.arange(1, len(by_length) + 1)
         return float(by_length @ log_totals), counts

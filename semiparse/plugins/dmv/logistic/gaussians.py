@@ -143,8 +143,8 @@ class Draws:
 
     def moments(self, prior: Experts, weight: Floats) -> Moments:
         """What the M-step needs, given each sentence's weight."""
-        shapes = len(prior.mean), prior.mean.shape, prior.covariance.shape
-        total, first, second = map(np.zeros, shapes)
+        total = np.zeros(len(prior.mean))
+        first, second = np.zeros_like(prior.mean), np.zeros_like(prior.covariance)
         diagonal, weight = np.arange(prior.mean.shape[-1]), weight[self.sentence]
         for e, rows in self._experts:
             offset = self.mean[rows] - prior.mean[e]

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from semiparse.core.chart.projective import Batch, Tables
-from semiparse.core.chart.rules import Floats
+from semiparse.core.chart.rules import Floats, floats, ints
 from semiparse.plugins.dmv.logistic.gaussians import Draws, Experts, Moments
 
 Prior = Sequence[Experts]
@@ -35,7 +35,7 @@ class Posterior:
         self._tag, sentence = np.divmod(pairs, size)
         self._batch = attrs.evolve(batch, kind=kind.reshape(size, -1), weight=np.ones(size))
         self.draws = [
-            Draws(prior[0], self._rows.ravel(), np.ones((size, 1))),
+            Draws(prior[0], ints(self._rows.ravel()), np.ones((size, 1))),
             *(Draws(experts, sentence, shares[self._tag]) for experts in prior[1:]),
         ]
 
@@ -53,7 +53,7 @@ class Posterior:
         tables = Tables(biases.root[:tags], table, decide, biases.distance)
         log_totals, seen, marginals = batch.times(factors).expect(tables, marginals=True)
         roots = np.zeros(root.shape)
-        np.add.at(roots, (self._rows, 0, batch.tag), marginals[..., 0])
+        np.add.at(roots[:, 0], (self._rows, batch.tag), marginals[..., 0])
         if by_valence.shape[2] == 1:
             children = seen.child[..., 0] + seen.child[..., 1]
         else:
@@ -63,8 +63,7 @@ class Posterior:
     def divergences(self, prior: Prior) -> Floats:
         """What each sentence's bound lacks of its log total."""
         pairs = zip(self.draws, prior, strict=True)
-        each = (np.bincount(draws.sentence, draws.divergences(p)) for draws, p in pairs)
-        return sum(each, np.zeros(len(self._batch)))
+        return floats(np.sum([np.bincount(d.sentence, d.divergences(p)) for d, p in pairs], 0))
 
     def improve(self, prior: Prior, steps: int) -> tuple[Floats, list[Moments]]:
         """Update trees and draws in turn. Return each sentence's last bound, and the moments."""
