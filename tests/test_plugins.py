@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import Literal
 
 import attrs
@@ -114,6 +115,19 @@ def test_an_outside_dependency_model_works_in_every_command(outside, file, tmp_p
     )
     with pytest.raises(sp.InputError, match=r"needs a plugin .* 'chain'"):
         sp.load(tmp_path / "run/chain.spm")
+
+
+def test_the_constraint_in_the_manual_works_as_a_package(outside, file):
+    manual = (Path(__file__).parents[1] / "docs/regularisation.md").read_text()
+    packages = {"short": manual.split("```python\n")[1].split("```")[0]}
+    listed = json.loads(outside(packages, "list-plugins", "--json").stdout)
+    assert ("constraint", "short") in [(plugin["kind"], plugin["name"]) for plugin in listed]
+    file("text.tagged", "a/DET b/ADJ c/NOUN d/VERB\n")
+    train = "train dmv text.tagged -o m.spm --learner pr --set constraints=short --set mean=0.75"
+    outside({}, *train.split())
+    parsed = outside({}, "parse", "m.spm", "text.tagged").stdout
+    heads = [int(line.split("\t")[6]) for line in parsed.splitlines() if "\t" in line]
+    assert [abs(head - word) for word, head in enumerate(heads, 1) if head] == [1, 1, 1]
 
 
 def test_broken_plugins_are_named_and_stop_nothing(outside):

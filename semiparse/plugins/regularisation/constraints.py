@@ -37,7 +37,7 @@ class Sparsity(Constraint):
     """Few pairs of tags are ever head and dependent (Gillenwater and others 2010)."""
 
     strength: float = option(
-        0.004, "The price of a pair of tags, for each word of the corpus.", least=0, most=100
+        0.03, "The price of a pair of tags, for each word of the corpus.", least=0, most=100
     )
     variant: Literal["as", "s"] = option(
         "as", "A pair is used as far as any word has such a head (as), or any one arc (s)."

@@ -106,7 +106,7 @@ def _features(penalty: Penalty, arcs: int) -> Features:
     if (group != group[first][column]).any():
         raise ValueError("a feature is in two groups")
     order = np.argsort(group[first], kind="stable")
-    column = ints(np.argsort(order))[column]
+    column = np.argsort(order)[column]
     bound = np.asarray(penalty.bound, float)
     bound = bound[numbers[order]] if bound.ndim else np.full(len(order), bound)
     limits = np.array([penalty.strength, penalty.cap], float)
@@ -116,7 +116,7 @@ def _features(penalty: Penalty, arcs: int) -> Features:
     np.maximum.at(greatest, column, abs(value))
     sizes = np.unique(group[first], return_counts=True)[1]
     return Features(
-        sparse.coo_array((value, (live, column)), shape=(arcs, len(order))),
+        sparse.coo_array((value, (live, ints(column))), shape=(arcs, len(order))),
         bound,
         np.minimum(penalty.cap / greatest, penalty.strength),
         sizes,
