@@ -34,7 +34,7 @@ class Block(NamedTuple):
     heads: Ints | None = None
     """The trees, if they are whole."""
     places: Sequence[Place | None] = ()
-    """Where the sentences stand, if they are partial trees: no others can fail."""
+    """Where the sentences stand, if they are trees: no others can fail."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -104,6 +104,7 @@ class _Pile:
     def __init__(self) -> None:
         self.kinds, self.weights, self.heads = array("i"), array("d"), array("i")
         self.partial: list[Sentence] = []
+        self.places: list[Place | None] = []
 
     def blocks(self, n: int, tag_of: Ints) -> Iterator[Block]:
         kinds, heads = (ints(numbers).reshape(-1, n) for numbers in (self.kinds, self.heads))
@@ -113,7 +114,7 @@ class _Pile:
             trees = self.partial[rows]
             factors = np.array(list(map(allowed_arcs, trees))) if trees else None
             batch = Batch(tag_of[kinds[rows]], kinds[rows], np.array(self.weights[rows]), factors)
-            yield Block(batch, heads[rows] if len(heads) else None, [t.place for t in trees])
+            yield Block(batch, heads[rows] if len(heads) else None, self.places[rows])
 
 
 def gather(
@@ -144,6 +145,8 @@ def gather(
         keys = zip(sentence.tags, map(str.lower, sentence.words), strict=True)
         pile.kinds.extend(map(number.__getitem__, keys if lexical else sentence.tags))
         pile.weights.append(sentence.weight)
+        if whole or partial:
+            pile.places.append(sentence.place)
         if tree and whole:
             tree.validate()
             pile.heads.extend(head or 0 for head in tree.heads)
