@@ -1,5 +1,7 @@
 """The public names, which ``semiparse`` itself hands out on first use."""
 
+from semiparse.core.classes import WordClasses, read_classes
+from semiparse.core.classes.clustering import induce_classes
 from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Sentence, Span, Tree
 from semiparse.core.errors import InputError, SemiparseError, SetupError, Waiting
 from semiparse.core.evaluation import compare, evaluate
@@ -62,6 +64,7 @@ __all__ = [
     "Training",
     "Tree",
     "Waiting",
+    "WordClasses",
     "assess",
     "compare",
     "create",
@@ -70,6 +73,7 @@ __all__ = [
     "from_nltk",
     "hookimpl",
     "induce",
+    "induce_classes",
     "lazy",
     "learn",
     "learned",
@@ -77,6 +81,7 @@ __all__ = [
     "load",
     "option",
     "read",
+    "read_classes",
     "register",
     "select",
     "to_nltk",

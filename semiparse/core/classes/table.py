@@ -12,7 +12,11 @@ import attrs
 from semiparse.core.errors import InputError, Place
 from semiparse.core.files import StrPath, display_name, read_lines, write_text
 from semiparse.core.parse import lazy
-from semiparse.core.spelling import CLASSES, normal_form
+from semiparse.core.spelling import CLASSES as CHARACTERS
+from semiparse.core.spelling import normal_form
+
+CLASSES = 64
+MAX_CLASSES = 1000
 
 _ENDING = 4
 """The most letters of a word's ending that a guess goes by."""
@@ -23,7 +27,7 @@ _RUNS = re.compile(r"(.)\1+")
 
 def shape(word: str) -> str:
     """The kinds of character in a word, each run as one: ``Aa`` for a name, ``0.0`` for 3.14."""
-    return _RUNS.sub(r"\1", word.translate(CLASSES))[:4]
+    return _RUNS.sub(r"\1", word.translate(CHARACTERS))[:4]
 
 
 def _spellings(word: str) -> list[tuple[str, str]]:
