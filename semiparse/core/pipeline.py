@@ -47,14 +47,18 @@ def check_scorer(parser: Parser, oracle_offers: frozenset[str], scorer: Scorer) 
     _require("scorer", scorer, lambda cls: _lacking(cls.needs, offers, "this parser or oracle"))
 
 
-def untagged(sentence: Sentence, model: str) -> InputError:
+def untagged(sentence: Sentence, model: str, *, training: bool = False) -> InputError:
     """The error for a sentence that lacks tags which a model needs."""
     word = sentence.words[sentence.tags.index(None)]
+    otherwise = (
+        "\nWith no tagger, add --set classes=32 to use word classes found in the text itself; "
+        "the parser will be less accurate."
+    )
     return InputError(
         f"{model} needs a tag for every word, and {word!r} has none. Give CoNLL-U with its UPOS "
         "column filled, as taggers such as UDPipe and Stanza write it, or word/TAG text in a "
         ".tagged file (on standard input, add --format conllu or --format tagged). A model that "
         "was trained on bracketed trees can tag text: "
-        "semiparse parse MODEL text.txt -o text.tagged",
+        "semiparse parse MODEL text.txt -o text.tagged" + otherwise * training,
         sentence.place,
     )

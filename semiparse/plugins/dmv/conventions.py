@@ -13,11 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semiparse.core.chart.projective import LEFT, RIGHT
+from semiparse.core.classes import WordClasses
+from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place, unknown
 from semiparse.core.files import read_toml
 from semiparse.core.parse import lazy
 
 ROOT = "ROOT"
+UNCLASSED = "?"
 
 WordOrder = Literal["head-final", "head-initial", "free"]
 
@@ -44,6 +47,8 @@ class Conventions:
     after: dict[str, list[str]] = attrs.Factory(dict)
     head_final: dict[str, list[str]] = attrs.Factory(dict)
     head_initial: dict[str, list[str]] = attrs.Factory(dict)
+    classes: dict[str, list[str]] = attrs.Factory(dict)
+    """The words of each class, if classes take the place of tags."""
 
     @staticmethod
     def of(table: dict[str, Any], place: Place | None = None) -> Conventions:
@@ -90,6 +95,17 @@ class Conventions:
     @lazy
     def _marks(self) -> set[str]:
         return self.members(self.punctuation)
+
+    @lazy
+    def _classes(self) -> WordClasses:
+        return WordClasses.restore(self.classes)
+
+    def tagged(self, sentence: Sentence) -> Sentence:
+        """The sentence with the tags that the grammar sees."""
+        if not self.classes:
+            return sentence
+        tags = [self._classes.of(word) or UNCLASSED for word in sentence.words]
+        return attrs.evolve(sentence, tags=tuple(tags))
 
     def marks(self, words: Sequence[str], tags: Sequence[str | None]) -> list[bool]:
         """Which words are punctuation: by tag or, if no tag is listed, by spelling."""

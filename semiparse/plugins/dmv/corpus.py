@@ -132,9 +132,9 @@ def gather(
     """
     number: dict[Any, int] = defaultdict(itertools.count().__next__)
     piles: dict[tuple[int, bool, bool], _Pile] = defaultdict(_Pile)
-    for example in examples:
+    for example in map(conventions.tagged, examples):
         if None in example.tags:
-            raise untagged(example, "dmv")
+            raise untagged(example, "dmv", training=True)
         sentence = example if keep_marks else without_marks(example, conventions)[0]
         tree = sentence if isinstance(sentence, DependencyTree) else None
         whole = bool(count_trees and tree and tree.complete)

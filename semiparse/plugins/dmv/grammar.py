@@ -17,6 +17,7 @@ from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
 from semiparse.core.options import learned, option
 from semiparse.core.parse import lazy
+from semiparse.plugins.dmv.classes import SAMPLE, class_conventions
 from semiparse.plugins.dmv.conventions import Conventions, WordOrder
 from semiparse.plugins.dmv.corpus import Corpus, gather
 from semiparse.plugins.dmv.harmonic import harmonic_counts
@@ -76,6 +77,9 @@ class Dmv(Counting, Parametric):
         most=MAX_LENGTH,
     )
     rules: str = option("auto", "The universal rules: ud, penn, none or a file; auto goes by tags.")
+    classes: str | None = option(
+        None, "Use word classes for tags: how many to find in the text (try 32), or their file."
+    )
     keep_punctuation: bool = option(False, "Model punctuation like other words.")
     leaves: bool | None = option(None, "Function words take no dependents.")
     rule_bias: float | None = option(
@@ -122,9 +126,11 @@ class Dmv(Counting, Parametric):
         if isinstance(examples, Corpus):
             return examples
         rest = iter(examples)
-        first = list(itertools.islice(rest, _SAMPLE))
-        tags = (tag for example in first for tag in example.tags)
         known = self.parameters and self.parameters.conventions
+        first = list(itertools.islice(rest, SAMPLE if self.classes and not known else _SAMPLE))
+        tags = (tag for example in first for tag in example.tags)
+        if self.classes and not known:
+            known = class_conventions(str(self.classes), self.rules, first)
         return gather(
             itertools.chain(first, rest),
             known or Conventions.load(self.rules, tags),

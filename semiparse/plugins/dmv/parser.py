@@ -28,7 +28,7 @@ _HARD = 8.0
 """Weights to a greater power than this would leave the chart's range, so best trees are counted."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class SplitHead(ExpectingParser):
     """Exact projective parsing for dmv on the cubic split-head chart."""
 
@@ -47,9 +47,15 @@ class SplitHead(ExpectingParser):
     _power: float = 1.0
     _seed: int = 0
 
+    def suited_to(self, grammar: Dmv) -> Self:
+        suited = attrs.evolve(self)
+        if grammar.classes:  # tags are then only carried through to the output
+            vars(suited).update(needs=frozenset(), takes_tags=True)
+        return suited
+
     def parse(self, grammar: Dmv, sentences: Sequence[Sentence]) -> list[Parse]:
         known = grammar.trained.layout.tags
-        for sentence in sentences:
+        for sentence in () if grammar.classes else sentences:
             if len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
                 cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
                 raise InputError(cause, sentence.place)

@@ -14,6 +14,7 @@ from semiparse.core.chart.projective import Batch
 from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.parse import lazy
+from semiparse.plugins.dmv.conventions import is_mark
 from semiparse.plugins.dmv.grammar import Dmv
 from semiparse.plugins.dmv.punctuation import with_marks, without_marks
 
@@ -27,9 +28,15 @@ class DmvParse(ArcParse):
     def __init__(self, sentence: Sentence, grammar: Dmv, parser: SplitHead) -> None:
         super().__init__(sentence, "dmv")
         self._grammar, self._parser, self._tables = grammar, parser, grammar.tables
-        self._seen, self._kept = sentence, list(range(1, len(sentence) + 1))
+        conventions = grammar.trained.conventions
+        self._seen, self._kept = conventions.tagged(sentence), list(range(1, len(sentence) + 1))
         if not grammar.keep_punctuation:
-            self._seen, self._kept = without_marks(sentence, grammar.trained.conventions)
+            self._seen, self._kept = without_marks(self._seen, conventions)
+
+    def label(self, head: int, word: int) -> str:
+        if head and self.tags[word - 1] is None and is_mark(self.sentence.words[word - 1]):
+            return "punct"
+        return super().label(head, word)
 
     @lazy
     def _batch(self) -> Batch:
