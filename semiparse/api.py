@@ -27,6 +27,7 @@ from semiparse.core.loop import Loop
 from semiparse.core.model import Model, load
 from semiparse.core.options import learned, option
 from semiparse.core.output import write_parses
+from semiparse.core.parallel import cluster
 from semiparse.core.parse import Parse, lazy
 from semiparse.core.penalties import Arcs, Constraint, Penalty
 from semiparse.core.registry import create, list_plugins, register
@@ -66,6 +67,7 @@ __all__ = [
     "Waiting",
     "WordClasses",
     "assess",
+    "cluster",
     "compare",
     "create",
     "evaluate",

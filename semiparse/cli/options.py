@@ -19,8 +19,11 @@ def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> di
     return {key.strip(): value.strip() for key, _, value in (v.partition("=") for v in values)}
 
 
-jobs = click.option(
+_jobs = click.option(
     "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [default: all cores]"
+)
+_scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Share the work with this Dask cluster."
 )
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Random seed.  [default: 0]"
@@ -46,6 +49,20 @@ _READING = {
     "tokenizer": {"metavar": "NAME", "help": "The plugin that splits raw text."},
     "tagset": {"metavar": "NAME|FILE", "help": "Conventions of bracketed input.  [default: penn]"},
 }
+
+
+def jobs(command: Command) -> Command:
+    """Add --jobs, and --scheduler, which runs the command in a `cluster` block."""
+
+    @functools.wraps(command)
+    def connected(scheduler: str | None, **arguments: Any) -> None:
+        if scheduler is not None:
+            from semiparse.core.parallel import cluster
+
+            click.get_current_context().with_resource(cluster(scheduler))
+        command(**arguments)
+
+    return _jobs(_scheduler(connected))
 
 
 def reading(command: Command) -> Command:

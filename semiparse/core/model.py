@@ -15,8 +15,8 @@ from semiparse.core.files import StrPath, extension_of
 from semiparse.core.formats import FORMATS
 from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Grammar, Parser
-from semiparse.core.parallel import batches, ordered_map
-from semiparse.core.parse import Parse
+from semiparse.core.parallel import batches, connected, spread
+from semiparse.core.parse import QUESTIONS, Parse, lazy
 from semiparse.core.pipeline import check_parser, untagged
 
 T = TypeVar("T")
@@ -63,9 +63,13 @@ class Model:
             parse.tree  # noqa: B018
             return parse
 
-        return self.map(
-            with_tree, sentences, given_tags=given_tags, given_parts=given_parts, jobs=jobs
-        )
+        def brief(parse: Parse) -> tuple[Sentence, Tree, bool, str]:
+            return parse.sentence, parse.tree, parse.failed, parse.failure
+
+        given: dict[str, Any] = {"given_tags": given_tags, "given_parts": given_parts, "jobs": jobs}
+        if connected.get():
+            return (_Fetched(self, *answers) for answers in self.map(brief, sentences, **given))
+        return self.map(with_tree, sentences, **given)
 
     def map(
         self,
@@ -76,7 +80,10 @@ class Model:
         given_parts: bool = False,
         jobs: int | None = None,
     ) -> Iterator[T]:
-        """Like `parse`, but yields what a function makes of each parse, in the parsing threads."""
+        """Like `parse`, but yields what a function makes of each parse, where that was parsed.
+
+        That is in another thread or, on a cluster, in another process.
+        """
         if given_parts and "constraints" not in self.parser.offers:
             raise SetupError(f"the parser of {self.name} cannot keep to known parts")
 
@@ -86,7 +93,7 @@ class Model:
             return [function(parses.pop()) for _ in batch]
 
         listed = sentences_of(sentences, purpose="words")
-        results = ordered_map(work, batches(listed, self.parser.batch), jobs)
+        results = spread(work, batches(listed, self.parser.batch), jobs)
         return (result for batch in results for result in batch)
 
     def parse_batch(
@@ -116,6 +123,23 @@ class Model:
             self.grammar.write(path)
         else:
             modelfile.write(path, self.grammar, self.parser)
+
+
+class _Fetched(Parse):
+    """A parse whose chart stayed on a cluster. For more than its tree, it is parsed again here."""
+
+    def __init__(self, model: Model, sentence: Sentence, tree: Tree, failed: bool, why: str):
+        self._model = model
+        vars(self).update(sentence=sentence, tree=tree, failed=failed, failure=why)
+
+    @lazy
+    def _again(self) -> Parse:
+        return self._model.parser.parse(self._model.grammar, [self.sentence])[0]
+
+    def __getattribute__(self, name: str) -> Any:
+        if name != "tree" and name in QUESTIONS | {"sample", "derivation"}:
+            return getattr(self._again, name)
+        return super().__getattribute__(name)
 
 
 def check_model_name(path: StrPath) -> None:

@@ -16,7 +16,7 @@ from semiparse.core.errors import InputError
 from semiparse.core.estimation import Expectation, ExpectingParser
 from semiparse.core.interfaces import Grammar
 from semiparse.core.options import option
-from semiparse.core.parallel import ordered_map
+from semiparse.core.parallel import spread
 from semiparse.core.parse import QUESTIONS, Parse
 from semiparse.plugins.dmv.corpus import Corpus
 from semiparse.plugins.dmv.grammar import MAX_LENGTH, Dmv
@@ -73,10 +73,9 @@ class SplitHead(ExpectingParser):
         assert isinstance(grammar, Dmv)
         corpus, hard = grammar.numbered(sentences), self._power > _HARD
         tables = grammar.tables if hard or self._power == 1 else grammar.tables**self._power
-        batches = corpus.batches
 
         def work(number: int) -> tuple[Floats, Tables]:
-            batch = batches[number]
+            batch = corpus.blocks[number].batch
             if not hard:
                 log_totals, counts, _ = batch.expect(tables)
                 return log_totals / self._power, counts
@@ -84,7 +83,7 @@ class SplitHead(ExpectingParser):
             found = attrs.evolve(batch, weight=batch.weight * (scores > -math.inf))
             return scores, found.count(tables, heads)
 
-        return summed(grammar, corpus, ordered_map(work, range(len(batches)), jobs))
+        return summed(grammar, corpus, spread(work, range(len(corpus.blocks)), jobs, [corpus]))
 
 
 def summed(grammar: Dmv, corpus: Corpus, results: Iterable[tuple[Floats, Tables]]) -> Expectation:
