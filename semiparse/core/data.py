@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -36,6 +37,14 @@ class Arc(NamedTuple):
 
 
 Part = Span | Arc
+
+
+def arcs_from(
+    heads: Iterable[int], dependents: Iterable[int], labels: Iterable[str | None]
+) -> tuple[Arc, ...]:
+    """Many arcs, made without a Python call for each."""
+    fields = zip(heads, dependents, labels, strict=False)
+    return tuple(map(tuple.__new__, itertools.repeat(Arc), fields))
 
 
 def _words(words: Iterable[str]) -> tuple[str, ...]:
@@ -172,6 +181,10 @@ class DependencyTree(Tree):
     formalism: ClassVar[Formalism] = "dependency"
 
     parts: tuple[Arc, ...] = attrs.field(default=(), converter=tuple[Arc, ...])
+    confidence: tuple[float, ...] | None = attrs.field(
+        default=None, kw_only=True, eq=False, repr=False
+    )
+    """The probability of each of ``parts``, if a parser was asked for it."""
 
     @property
     def heads(self) -> tuple[int | None, ...]:

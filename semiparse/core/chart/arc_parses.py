@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from semiparse.core.chart import spanning
+from semiparse.core.chart import tree_crf
 from semiparse.core.chart.arcs import allowed_arcs
 from semiparse.core.chart.rules import Floats
-from semiparse.core.data import Arc, DependencyTree, Part, Sentence
+from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree
 from semiparse.core.parse import Parse, lazy
 
 
@@ -62,7 +62,7 @@ class ArcParse(Parse, ABC):
             heads = [0 if word == roots[0] else roots[0] for word in words]
         else:
             allowed = allowed_arcs(self.sentence)
-            heads = spanning.best_heads(liking + (0 if allowed is None else len(words) * allowed))
+            heads = tree_crf.best_heads(liking + (0 if allowed is None else len(words) * allowed))
         for word, arc in self.known.items():
             heads[word - 1] = arc.head
         return self.tree_of(heads)
@@ -73,3 +73,24 @@ class ArcParse(Parse, ABC):
         words, heads = np.nonzero(matrix)
         arcs = map(self._arc, heads.tolist(), (words + 1).tolist())
         return dict(zip(arcs, matrix[words, heads].tolist(), strict=True))
+
+
+class FailedParse(ArcParse):
+    """The parse of a sentence that a model cannot take."""
+
+    def __init__(self, sentence: Sentence, source: str, failure: str) -> None:
+        super().__init__(sentence, source)
+        self.failed, self.failure, self.entropy = True, failure, 0.0
+        self.log_joint = self.log_total = self.log_count = -np.inf
+        self.marginals = {}
+
+    @property
+    def arc_marginals(self) -> Floats:
+        return np.zeros((len(self.sentence), len(self.sentence) + 1))
+
+    @lazy
+    def best(self) -> Tree:
+        return self.fallback()
+
+    def k_best(self, k: int) -> list[tuple[Tree, float]]:
+        return []

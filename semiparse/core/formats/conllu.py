@@ -13,6 +13,8 @@ from semiparse.core.formats import text
 from semiparse.core.formats.base import UNKNOWN, Format, Output, Source, known, memoized, tokens
 
 MAX_LINES = 100_000
+CONFIDENCE = "Confidence="
+"""Starts the entry of MISC that holds the probability of a word's arc."""
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 _READ = (FORM, UPOS, HEAD, DEPREL)
@@ -202,6 +204,8 @@ def lines_of(sentence: Sentence) -> list[str]:
     if record and same_arcs and record.tags == sentence.tags:
         return record.text.split("\n")
     arcs = {arc.dependent: arc for arc in parts}
+    confidence = getattr(sentence, "confidence", None) or ()
+    sure = dict(zip(arcs, confidence, strict=True)) if len(confidence) == len(arcs) else {}
     lines = []
     for row in [x.split("\t") for x in record.text.split("\n")] if record else _rows(sentence):
         if row[ID].isdigit():
@@ -217,10 +221,20 @@ def lines_of(sentence: Sentence) -> list[str]:
                     and "=" not in row[MISC]
                 ):
                     row[MISC] = UNKNOWN  # PDEPREL
+                if sure or CONFIDENCE in row[MISC]:
+                    row[MISC] = _with_confidence(row[MISC], sure.get(word))
         elif not same_arcs and "." in row[ID] and _OTHER_ID(row[ID]):
             continue  # an empty node belongs to the enhanced graph, which is now out of date
         lines.append("\t".join(row))
     return lines
+
+
+def _with_confidence(misc: str, confidence: float | None) -> str:
+    """MISC for a new arc, to which an earlier confidence does not apply."""
+    entries = [e for e in misc.split("|") if e != UNKNOWN and not e.startswith(CONFIDENCE)]
+    if confidence is not None:
+        entries.append(f"{CONFIDENCE}{confidence:.4f}")
+    return "|".join(entries) or UNKNOWN
 
 
 @memoized

@@ -8,6 +8,7 @@ SCALE: int
 def steps_of(pairs: NDArray[np.floating]) -> NDArray[np.float32]: ...
 def marginals(
     clues: NDArray[np.uint32],
+    starts: Ints,
     templates: Ints,
     table: NDArray[np.int16],
     room: int,

@@ -184,31 +184,38 @@ def steps_of(pairs):
 
 
 def marginals(
-    const uint32_t[:, ::1] clues, const int[:, ::1] templates, const int16_t[::1] table, int room,
-    const float[:, :, ::1] step, float sharpness, float beam,
+    const uint32_t[:, ::1] clues, const int[::1] starts, const int[:, ::1] templates,
+    const int16_t[::1] table, int room, const float[:, :, ::1] step, float sharpness, float beam,
 ):
     """P(tag | words) for each word. ``room`` is the margin of the table, where no row starts."""
-    cdef int tags = step.shape[1], word, t
+    cdef int tags = step.shape[1], word, t, i, longest = 0
     result = np.empty((clues.shape[0], tags))
     if not clues.shape[0]:
         return result
+    for i in range(starts.shape[0] - 1):
+        if not 0 <= starts[i] <= starts[i + 1] <= clues.shape[0]:
+            raise ValueError("the sentences do not fit the words")
+        longest = max(longest, starts[i + 1] - starts[i])
     cdef Text text = text_of(clues, templates, tags, table.shape[0], room)
     cdef double[:, ::1] out = result
     cdef double total
-    cdef Py_ssize_t cells = text.words * tags
-    cdef float* emission = <float*> zeroed(4 * cells + tags + text.words * text.features, 4)
+    cdef Py_ssize_t cells = longest * tags
+    cdef float* emission = <float*> zeroed(4 * cells + tags + longest * text.features, 4)
     cdef Chain chain = chain_in(emission + cells, cells)
     cdef int* rows = <int*> (chain.spare + tags)
     with nogil:
-        find_rows(&text, rows)
-        emit(&text, &table[0], rows, sharpness * UNIT, emission)
-        infer(text.words, tags, emission, &step[0, 0, 0], beam, &chain)
-        for word in range(text.words):
-            total = 0
-            for t in range(tags):
-                total += chain.posterior[word * tags + t]
-            for t in range(tags):
-                out[word, t] = chain.posterior[word * tags + t] / total
+        for i in range(starts.shape[0] - 1):
+            text.clues = &clues[0, 0] + starts[i] * clues.shape[1]
+            text.words = starts[i + 1] - starts[i]
+            find_rows(&text, rows)
+            emit(&text, &table[0], rows, sharpness * UNIT, emission)
+            infer(text.words, tags, emission, &step[0, 0, 0], beam, &chain)
+            for word in range(text.words):
+                total = 0
+                for t in range(tags):
+                    total += chain.posterior[word * tags + t]
+                for t in range(tags):
+                    out[starts[i] + word, t] = chain.posterior[word * tags + t] / total
         free(emission)
     return result
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from semiparse.core.spelling import CLASSES, normal_form
 
-_CLUES = (
+CLUES = (
     "any", "word", "lower", "shape", "outline", "stem",
     "start1", "start2", "start3", "start4", "end1", "end2", "end3", "end4", "end5",
 )  # fmt: skip
-_PACKED = struct.Struct(f"{len(_CLUES)}I")
+_PACKED = struct.Struct(f"{len(CLUES)}I")
 
 _FEATURES = """
     0:word 0:lower 0:lower,-1:lower 0:lower,1:lower
@@ -30,7 +30,7 @@ _FEATURES = """
 
 def _template(feature: str) -> list[int]:
     pairs = [clue.split(":") for clue in feature.split(",")]
-    return [n for offset, clue in (pairs[0], pairs[-1]) for n in (int(offset), _CLUES.index(clue))]
+    return [n for offset, clue in (pairs[0], pairs[-1]) for n in (int(offset), CLUES.index(clue))]
 
 
 TEMPLATES = np.array([_template(feature) for feature in _FEATURES.split()], np.int32)
@@ -48,4 +48,4 @@ def _hashed(word: str) -> bytes:
 
 def clues_of(words: Iterable[str]) -> NDArray[np.uint32]:
     """A row of hashed clues for each word."""
-    return np.frombuffer(b"".join(map(_hashed, words)), np.uint32).reshape(-1, len(_CLUES))
+    return np.frombuffer(b"".join(map(_hashed, words)), np.uint32).reshape(-1, len(CLUES))

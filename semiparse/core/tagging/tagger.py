@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semiparse.core.chart.rules import Floats, ints
+from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.tagging import crf
@@ -81,10 +81,14 @@ class Tagger:
 
     def marginals(self, words: Sequence[str]) -> Floats:
         """P(tag | all the words): a row for each word, a column for each of `tags`."""
+        return self.marginals_of(clues_of(words), ints([0, len(words)]))
+
+    def marginals_of(self, clues: NDArray[np.uint32], starts: Ints) -> Floats:
+        """`marginals` for sentences end to end, from their clues and where each starts and ends."""
         if not self.tags:
             raise SetupError("this tagger has seen no tagged words")
         return crf.marginals(
-            clues_of(words), TEMPLATES, self._table, _MOST_TAGS, self._steps, _SHARPNESS, _BEAM
+            clues, starts, TEMPLATES, self._table, _MOST_TAGS, self._steps, _SHARPNESS, _BEAM
         )
 
     def tag(self, words: Sequence[str]) -> tuple[str, ...]:
