@@ -13,6 +13,7 @@ def semiparse_grammars() -> Components:
         "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
         "collins": f"{_HERE}.lexicalised.collins:Collins",
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
+        "arc": f"{_HERE}.arc.grammar:ArcGrammar",
         "dmv": f"{_HERE}.dmv.grammar:Dmv",
         "ensemble": f"{_HERE}.ensemble.grammar:Ensemble",
         "left": f"{_HERE}.baselines:LeftGrammar",
@@ -27,6 +28,7 @@ def semiparse_parsers() -> Components:
         "cky": f"{_HERE}.pcfg.parser:Cky",
         "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
         "split-head": f"{_HERE}.dmv.parser:SplitHead",
+        "graph": f"{_HERE}.arc.parser:Graph",
         "combine": f"{_HERE}.ensemble.parser:Combine",
         "left": f"{_HERE}.baselines:Left",
         "right": f"{_HERE}.baselines:Right",
@@ -48,6 +50,7 @@ def semiparse_learners() -> Components:
         "contrastive": f"{_HERE}.dmv.contrastive.learner:Contrastive",
         "logistic-normal": f"{_HERE}.dmv.logistic.learner:LogisticNormal",
         "shared-logistic-normal": f"{_HERE}.dmv.logistic.learner:SharedLogisticNormal",
+        "likelihood": f"{_HERE}.arc.learner:Likelihood",
         "members": f"{_HERE}.ensemble.learner:Members",
         "nothing": f"{_HERE}.baselines:Nothing",
     }

@@ -1,0 +1,1 @@
+"""``arc``: a conditional random field over labelled dependency trees."""
