@@ -221,11 +221,11 @@ def test_icelandic_with_learned_heads(data, name):
     assert sp.assess(sp.train(name, train), test).f1 > sp.assess(sp.train("pcfg", train), test).f1
 
 
-def test_a_chart_past_its_limit_leaves_the_sentence_to_the_pcfg(model, toy, monkeypatch):
-    monkeypatch.setattr("semiparse.plugins.lexicalised.search._MOST_EDGES", 1)
+def test_a_chart_past_its_limit_leaves_the_sentence_to_the_pcfg(model, toy):
+    model = sp.Model(model.grammar, sp.create("parser", "head-driven", edges=1))
     parse = next(model.parse(toy[0]))
     assert (parse.is_coarse, parse.failed, parse.tree) == (True, False, toy[0])
-    exact = sp.Model(model.grammar, sp.create("parser", "head-driven", prune=0))
+    exact = sp.Model(model.grammar, sp.create("parser", "head-driven", prune=0, edges=1))
     with pytest.raises(sp.InputError, match="too long"):
         next(exact.parse(toy[0]))
 
@@ -247,11 +247,11 @@ def test_a_given_phrase_may_be_named_like_a_tag(name):
 
 
 @pytest.mark.parametrize("name", ["pcfg", "collins", "ensemble"])
-def test_a_given_label_that_the_model_lacks_is_named(name, toy):
+def test_a_given_label_that_the_model_lacks_is_kept(name, toy):
     known = sp.ConstituencyTree(["the", "boat", "sank"], parts=[sp.Span(0, 2, "np")], partial=True)
     parse = next(sp.train(name, toy[:20]).parse(known))
-    assert parse.failed
-    assert parse.failure == "the model has no phrase labelled 'np'"
+    assert (parse.failed, parse.mended) == (False, True)
+    assert str(parse.tree) == "(TOP (S (np (DT the) (NN boat)) (VP (VBD sank))))"
 
 
 @pytest.mark.parametrize(("name", "suggested"), [("pcfg", True), ("collins", False)])
@@ -261,10 +261,10 @@ def test_em_is_suggested_only_for_a_grammar_that_takes_it(name, suggested):
     assert ("learner em" in str(error.value)) == suggested
 
 
-def test_a_tree_left_to_the_pcfg_has_a_derivation(model, monkeypatch):
+def test_a_tree_left_to_the_pcfg_has_a_derivation(model):
     words = ["the keeper saw a boat ."]
     usual, before = next(model.parse(words)).derivation, model.grammar.trained.inventory.dump()
-    monkeypatch.setattr("semiparse.plugins.lexicalised.search._MOST_EDGES", 1)
+    model = sp.Model(model.grammar, sp.create("parser", "head-driven", edges=1))
     parse = next(model.parse(words))
     assert parse.is_coarse
     assert parse.derivation == usual

@@ -5,28 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
-from semiparse.core.chart.constraints import unknown_label
+import numpy as np
+
+from semiparse.core.chart.constraints import as_given, unknown_label
 from semiparse.core.chart.decode import min_risk
 from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.kbest import derivations
 from semiparse.core.chart.rules import Floats, Ints, Rules
+from semiparse.core.chart.table import CERTAIN, PartTable
 from semiparse.core.data import FALLBACK, ConstituencyTree, Part, Sentence, Span, Tree
 from semiparse.core.parse import Parse, lazy
 from semiparse.core.tagset import PENN
-
-
-class PartTable(NamedTuple):
-    """The marginals of tags and phrases, as `Forest.marginals` gives them, with their labels."""
-
-    parts: Ints
-    values: Floats
-    names: Sequence[str | None]
-    tags: int
-    """How many of the names, the first, are tags."""
-    wrapper: str | None
 
 
 class ForestParse(Parse, ABC):
@@ -36,6 +27,10 @@ class ForestParse(Parse, ABC):
     without, it is the most probable tree. ``source`` names the model in its trees. With a
     ``max_length``, no forest is built for a longer sentence or an empty one.
     """
+
+    mends = False
+    """Whether known brackets are kept, whatever the grammar has seen."""
+    _mended_forest = False
 
     def __init__(
         self,
@@ -66,7 +61,7 @@ class ForestParse(Parse, ABC):
         else:
             self.failure = f"it has {size} words; max_length is {most}"
             forest = Forest(self._rules.label)
-        if not forest.root and (label := unknown_label(self.sentence, self._rules)):
+        if not (forest.root or self.mends) and (label := unknown_label(self.sentence, self._rules)):
             self.failure = f"the model has no phrase labelled {label!r}"
         return forest
 
@@ -75,11 +70,17 @@ class ForestParse(Parse, ABC):
         return not self.forest.root
 
     @lazy
+    def mended(self) -> bool:
+        """Whether the grammar could not derive all that is known, so that some was imposed."""
+        return not self.failed and self._mended_forest
+
+    @lazy
     def tree(self) -> Tree:
         if self._risk_threshold is None or self.failed:
             return self.best
         size, tags = len(self.sentence), self._rules.tags
-        return self._tree(min_risk(*self._marginals, size, tags, self._risk_threshold))
+        threshold = min(self._risk_threshold, CERTAIN)
+        return self._tree(min_risk(*self._marginals, size, tags, threshold))
 
     @lazy
     def best(self) -> Tree:
@@ -87,7 +88,11 @@ class ForestParse(Parse, ABC):
 
     def k_best(self, k: int) -> list[tuple[Tree, float]]:
         found = itertools.islice(derivations(self.forest), k)
-        return [(self._tree(parts), log_weight) for parts, log_weight in found]
+        return [(self._tree(parts), self._shown(log_weight)) for parts, log_weight in found]
+
+    def _shown(self, log_weight: float) -> float:
+        """The log probability of a derivation with this weight in the forest."""
+        return log_weight
 
     @lazy
     def log_joint(self) -> float:
@@ -103,8 +108,8 @@ class ForestParse(Parse, ABC):
 
     @lazy
     def log_count(self) -> float:
-        endless = self._rules.endless
-        if len(endless) and self.forest.uses(endless.tolist()):
+        forest, endless = self.forest, self._rules.endless
+        if len(endless) and forest.uses(endless.tolist()):
             return math.inf
         return self.forest.log_count()
 
@@ -114,28 +119,39 @@ class ForestParse(Parse, ABC):
 
     @lazy
     def marginals(self) -> Mapping[Part, float]:
-        names, tags = self._rules.names, self._rules.tags
-        parts, values = self._marginals
-        return {
-            Span(start, end, names[label]): min(count, 1.0)
-            for (start, end, label), count in zip(
-                parts.tolist(), values[:, 0].tolist(), strict=True
-            )
-            if label >= tags
-        }
+        parts, values, names, tags, _ = self.part_table
+        rows = parts[:, 2] >= tags
+        starts, ends, labels = parts[rows].T.tolist()
+        triples = zip(starts, ends, map(names.__getitem__, labels), strict=True)
+        spans = map(tuple.__new__, itertools.repeat(Span), triples)  # with no call into Python
+        counts = np.minimum(values[rows, 0], 1).tolist()
+        found: dict[Part, float] = dict(zip(spans, counts, strict=True))
+        if known := self._corrections:
+            plain = {s: s._replace(label=known.tagset.category(s.label or "")) for s in known.parts}
+            renamed = {s: found[p] for s, p in plain.items() if s not in found and p in found}
+            for span in {plain[span] for span in renamed}.difference(plain):
+                del found[span]
+            found.update(renamed.items())
+        return found
 
     @lazy
     def part_table(self) -> PartTable:
         """`marginals` as arrays, with those of the tags and each label's depth in its chain."""
-        rules = self._rules
-        return PartTable(*self._marginals, rules.names, rules.tags, rules.wrapper)
+        marginals, rules = self._marginals, self._rules
+        return PartTable(*marginals, rules.names, rules.tags, rules.wrapper)
+
+    @property
+    def _corrections(self) -> ConstituencyTree | None:
+        """The partial tree whose brackets must come back just as they were given."""
+        tree = self.sentence
+        return tree if self.mends and isinstance(tree, ConstituencyTree) and tree.partial else None
 
     def _tree(self, nodes: list[tuple[int, int, int]]) -> Tree:
         names, tags = self._rules.names, self._rules.tags
-        return self._around(
-            [names[label] for _, _, label in nodes if label < tags],
-            [Span(start, end, names[label]) for start, end, label in nodes if label >= tags],
-        )
+        spans = [Span(start, end, names[label]) for start, end, label in nodes if label >= tags]
+        if known := self._corrections:
+            spans = as_given(known, spans)
+        return self._around([names[label] for _, _, label in nodes if label < tags], spans)
 
     def _fallback(self) -> Tree:
         known = [span for span in getattr(self.sentence, "parts", ()) if isinstance(span, Span)]

@@ -13,6 +13,7 @@ from semiparse.core.chart.constraints import Constraints, constraints_of
 from semiparse.core.chart.dense import Dense
 from semiparse.core.chart.forest import Forest
 from semiparse.core.chart.powers import Powered
+from semiparse.core.chart.recognise import Recogniser
 from semiparse.core.chart.refine import Refinement
 from semiparse.core.chart.rules import Floats, Ints, Rules
 from semiparse.core.data import Sentence
@@ -61,6 +62,14 @@ class Search:
     def _coarse_index(self) -> Index:
         return Index(self.coarse) if self._refinement else self._index
 
+    @lazy
+    def _recogniser(self) -> Recogniser:
+        return Recogniser(self.coarse)
+
+    def derives(self, sentence: Sentence, emissions: Emissions) -> bool:
+        """Whether the coarse grammar, which has no silent symbols, can keep to the brackets."""
+        return self._recogniser.accepts(emissions.coarse, constraints_of(sentence, self.rules))
+
     def forest(self, sentence: Sentence, emissions: Emissions, threshold: float) -> Forest:
         """The derivations that keep to the sentence's known brackets.
 
@@ -70,6 +79,8 @@ class Search:
         return self._forest(emissions, constraints_of(sentence, self.rules), threshold)
 
     def _forest(self, emissions: Emissions, known: Constraints | None, threshold: float) -> Forest:
+        if known and self._refinement and not self._recogniser.accepts(emissions.coarse, known):
+            return Forest(self.rules.label)  # which widening would be slow to find out
         for widening in _WIDENINGS if threshold else ():
             log_total, keep = self._dense.keep(emissions.coarse, known, threshold * widening)
             if not math.isfinite(log_total):

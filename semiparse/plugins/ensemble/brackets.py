@@ -9,43 +9,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from semiparse.core.chart.forest import Forest
-from semiparse.core.chart.parses import ForestParse, PartTable
-from semiparse.core.chart.rules import NONE, Floats, Ints, Rules, floats, ints
+from semiparse.core.chart.parses import ForestParse
+from semiparse.core.chart.rules import Floats, Ints, Rules, floats, ints
+from semiparse.core.chart.table import PartTable, independent_forest, label_rules
 from semiparse.core.data import Sentence
 from semiparse.core.parse import Parse
-from semiparse.plugins.ensemble.odds import odds_forest
 from semiparse.plugins.ensemble.votes import SOURCE, Vote
-
-_LEAST = 1e-3
-"""Parts with a lower marginal are not in the forest."""
-_CERTAIN = 1 - 1e-6
 
 
 class BracketVote(ForestParse):
     """Its forest has each bracket present with its mean marginal, given that they make a tree."""
 
     def __init__(self, sentence: Sentence, votes: Sequence[Vote], risk: float) -> None:
+        # Members that can derive what is known have the say, if there are any.
+        sound = [vote for vote in votes if not getattr(vote.parse, "mended", False)]
+        if 0 < len(sound) < len(votes):
+            total = sum(vote.weight for vote in sound)
+            votes = [Vote(parse, weight / total) for parse, weight in sound]
         tables = [_table_of(vote.parse) for vote in votes]
         labels = tuple((tuple(table.names), table.tags) for table in tables)
         rules, numbers = _merged_labels(labels, tables[0].wrapper)
         super().__init__(sentence, rules, SOURCE, risk)
-        self.failed = False
+        self.failed, self.mended = False, not sound
+        self.mends = any(getattr(vote.parse, "mends", False) for vote in votes)
         self._marginals = _mean(tables, [vote.weight for vote in votes], numbers)
 
     def build(self) -> Forest:
-        (parts, values), size, tags = self._marginals, len(self.sentence), self._rules.tags
-        marginal, phrase = values[:, 0], parts[:, 2] >= tags
-        cell = parts[:, 0] * (size + 1) + parts[:, 1]
-        known = [(0, size), *(span[:2] for span in getattr(self.sentence, "parts", ()))]
-        needed = np.zeros((size + 1) ** 2, bool)
-        needed[[start * (size + 1) + end for start, end in known]] = True
-        required = needed[cell] & (np.bincount(cell, marginal * phrase)[cell] > _CERTAIN)
-        weight = np.where(phrase, marginal / np.maximum(1 - marginal, 1 - _CERTAIN), marginal)
-        weight[required & phrase & (marginal > _CERTAIN)] = np.inf
-        order = np.lexsort((-parts[:, 2], -values[:, 1], phrase, -parts[:, 0], parts[:, 1]))
-        order = order[marginal[order] >= _LEAST]
-        rows = ints(np.column_stack([parts, required])[order])
-        return odds_forest(self._rules.label, rows, weight[order], size, tags)
+        return independent_forest(self.sentence, self._rules, *self._marginals)
 
     def guess_tags(self) -> tuple[str | None, ...]:
         return self.sentence.tags
@@ -82,10 +72,7 @@ def _merged_labels(
     merged = sorted(dict.fromkeys(key for own in keys for key in own), key=lambda key: key[0])
     number = {key: n for n, key in enumerate(merged)}
     tags = sum(not phrase for phrase, _ in merged)
-    rules = Rules(
-        names=[name for _, name in merged], tags=tags, label=[*number.values(), NONE],
-        lexical=tags, root=len(merged), parent=(), left=(), right=(), weight=(), wrapper=wrapper,
-    )  # fmt: skip
+    rules = label_rules([name for _, name in merged], tags, wrapper)
     return rules, [ints([number[key] for key in own]) for own in keys]
 
 

@@ -27,9 +27,8 @@ from semiparse.plugins.pcfg.treebank import Treebank
 _WIDENINGS = tuple(10.0**-n for n in range(6))
 _WIDEST = 1e-4
 """Widening ends once phrases need less than this."""
-_MOST_EDGES = 1_000_000
 _NARROWING = 10
-"""How much harder a chart of more edges than that is pruned, on its second try."""
+"""How much harder a chart of too many edges is pruned, on its second try."""
 _COARSER = 1 / 30
 """The PCFG's own threshold, as a share of the posterior that a phrase needs."""
 _SUPERTAGS = 10
@@ -101,7 +100,9 @@ class Search:
         probability = self.coarse.emissions(words).coarse.take(self._tag_of_label, axis=1)
         return self.automaton.score(derivation, word_codes(words), probability)
 
-    def forest(self, sentence: Sentence, prune: float, beam: float, tagger: float) -> Found:
+    def forest(
+        self, sentence: Sentence, prune: float, beam: float, tagger: float, edges: int
+    ) -> Found:
         """The derivations that keep to the sentence's tags and brackets. See `HeadDriven`."""
         emissions = tagged_emissions(self.coarse, sentence)
         probability = emissions.coarse.take(self._tag_of_label, axis=1)
@@ -115,14 +116,14 @@ class Search:
         words = self._tables, word_codes(sentence.words), probability, leaves
         known = constraints_of(sentence, self.rules)
         if not prune:
-            if forest := forest_of(*words, None, known, beam, 0, 20 * _MOST_EDGES):
+            if forest := forest_of(*words, None, known, beam, 0, 20 * edges):
                 return Found(forest, False)
             raise InputError("this sentence is too long to parse with prune=0", sentence.place)
 
         def attempt(coarse: Forest, factor: float) -> Forest | None:
             allowed = self._allowed(coarse, len(sentence), min(prune * factor, 0.5))
             width = min(beam * factor**0.5, 1)
-            return forest_of(*words, allowed, known, width, beam * factor * _SUPERTAGS, _MOST_EDGES)
+            return forest_of(*words, allowed, known, width, beam * factor * _SUPERTAGS, edges)
 
         for widening in _WIDENINGS:
             coarse = self.coarse.search.forest(sentence, emissions, prune * widening * _COARSER)

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from semiparse.core.chart.forest import Forest
-from semiparse.core.chart.parses import ForestParse
+from semiparse.core.chart.mending import MendingParse
 from semiparse.core.chart.search import Emissions
 from semiparse.core.data import Sentence
 from semiparse.core.estimation import Expectation, ExpectingParser
@@ -20,6 +20,7 @@ from semiparse.core.options import option
 from semiparse.core.parse import QUESTIONS, Parse
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.grammar import Pcfg
+from semiparse.plugins.pcfg.treebank import Treebank
 
 _FLOOR = 1e-12
 """The weight of a word under a given tag that the lexicon never allows it."""
@@ -87,15 +88,19 @@ class Cky(ExpectingParser):
         return Expectation(counts, log_likelihood, [sentences[n] for n in sorted(failed)])
 
 
-class _CkyParse(ForestParse):
+class _CkyParse(MendingParse):
     def __init__(self, sentence: Sentence, form: Form, parser: Cky) -> None:
         min_risk = form.min_risk if parser.decode == "auto" else parser.decode == "min-risk"
         risk = parser.risk if min_risk else None
         super().__init__(sentence, form.search.rules, "pcfg", risk, parser.max_length)
         self._form, self._parser = form, parser
+        self.mends = isinstance(form, Treebank)
 
-    def build(self) -> Forest:
-        form, sentence = self._form, self.sentence
+    def derives(self, sentence: Sentence) -> bool:
+        return self._form.search.derives(sentence, tagged_emissions(self._form, sentence))
+
+    def forest_for(self, sentence: Sentence) -> Forest:
+        form = self._form
         emissions = tagged_emissions(form, sentence)
         forest = form.search.forest(sentence, emissions, self._parser.threshold(form))
         if not forest.root and not (known := emissions.fine.any(1)).all():

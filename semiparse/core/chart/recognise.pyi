@@ -1,0 +1,6 @@
+from semiparse.core.chart.constraints import Constraints
+from semiparse.core.chart.rules import Floats, Rules
+
+class Recogniser:
+    def __init__(self, rules: Rules) -> None: ...
+    def accepts(self, emissions: Floats, constraints: Constraints | None) -> bool: ...
