@@ -279,11 +279,13 @@ def test_another_run_is_never_overwritten(cli, files, tmp_path):
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        (["--scorer", "entropy"], "Did you mean 'tree-entropy'"),
+        (["--scorer", "tree-entropie"], "Did you mean 'tree-entropy'"),
         (["--set", "vertcal=2"], "Did you mean 'vertical'"),
         (["--set", "vertical=9"], "between 1 and 4"),
         (["--scorer", "error", "--oracle", "file"], "These would work: length, tree-entropy"),
-        (["--model", "pcfg"], "takes 1 model"),
+        (["--scorer", "disagreement"], "needs others"),
+        (["--selector", "diff"], "needs two models"),
+        (["--partial", "--oracle", "file"], "takes only whole trees"),
         (["--candidates", 2], "no more than candidates"),
         (["--test", "missing.mrg"], "missing.mrg: cannot be read"),
     ],

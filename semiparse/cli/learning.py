@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, rounds_shown, say
+from semiparse.cli.options import Command
 from semiparse.core.errors import Waiting
 from semiparse.core.files import check_writable
 from semiparse.core.formats import format_of, read, write
@@ -16,6 +18,10 @@ from semiparse.core.formats.converting import refuse_overwriting
 
 _scorer = click.option("--scorer", metavar="NAME", help="[default: tree-entropy]")
 _selector = click.option("--selector", metavar="NAME", help="[default: top]")
+
+
+def _number(name: str, help: str, least: int = 1, **more: Any) -> Callable[[Command], Command]:
+    return click.option(name, type=click.IntRange(min=least), metavar="N", help=help, **more)
 
 
 @click.command()
@@ -67,23 +73,22 @@ def select(
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", help="The run's folder.")
 @click.option("--dev", metavar="FILE", help="Trees that decide which round's model is kept.")
 @click.option("--test", metavar="FILE", help="Trees for the curve; they steer nothing.")
-@_scorer
-@_selector
-@click.option("--oracle", metavar="NAME", help="[default: gold]")
-@click.option("--rounds", type=click.IntRange(min=0), default=10, metavar="N", help="[default: 10]")
+@click.option("--scorer", metavar="NAME", help="[default: the loop's]")
+@click.option("--selector", metavar="NAME", help="[default: the loop's]")
+@click.option("--oracle", metavar="NAME", help="[default: gold, if the loop asks one]")
+@click.option("--partial", is_flag=True, help="Ask only about the doubtful parts.")
+@_number("--rounds", "[default: the loop's, or until --budget is spent]", least=0)
+@_number("--batch", "The most sentences chosen a round for each model.  [default: the loop's]")
+@_number("--candidates", "Sentences scored a round.  [default: in proportion to the batch]")
+@_number("--budget", "The most to ask the oracle for in all.")
+@_number("--round-budget", "The most to ask the oracle for in a round.")
 @click.option(
-    "--batch",
-    type=click.IntRange(min=1),
-    default=100,
-    metavar="N",
-    help="Sentences chosen a round.  [default: 100]",
+    "--unit",
+    type=click.Choice(["parts", "words", "sentences"]),
+    default="parts",
+    help="What the budgets count.  [default: parts]",
 )
-@click.option(
-    "--candidates",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Sentences scored a round.  [default: 10 batches]",
-)
+@_number("--assess-every", "Score --test every N rounds, and at the end.  [default: 1]", default=1)
 @options.reading
 @options.seed
 @options.jobs
@@ -95,20 +100,29 @@ def learn(
     settings: dict[str, str],
     **arguments: Any,
 ) -> None:
-    """Grow a training set round by round. LOOP is a method, such as sample-selection.
+    """Grow a training set round by round.
 
-    DIR gets curve.csv, report.html, the model, and the trees that it was given.
+    LOOP is sample-selection, self-training, co-training, corrected-co-training or a plugin's.
+    DIR gets curve.csv, report.html, the models, and the trees that they were given. The same
+    command goes on with a run that was stopped.
     """
-    from semiparse.core import runs
+    from semiparse.core import registry, runs
 
-    for name in ("labelled", "pool", "dev", "test"):
+    recipe = registry.find("loop", loop)
+    for name in ("labelled", "dev", "test"):
         arguments[name] = arguments[name] and read(arguments[name], **reading)
+    if recipe.oracle or arguments["oracle"] or arguments["scorer"]:
+        arguments["pool"] = read(arguments["pool"], **reading)
+    else:
+        arguments["pool"] = read(arguments["pool"], purpose="words", **reading)
+    rounds = recipe.rounds if arguments["rounds"] is None else arguments["rounds"]
     try:
-        with rounds_shown(arguments["rounds"]) as on_round:
-            runs.learn(
+        with rounds_shown(rounds) as on_round:
+            done = runs.learn(
                 loop, models, folder=folder, on_round=on_round, settings=settings, **arguments
             )
     except Waiting as waiting:
         say(str(waiting))
     else:
+        say(f"Kept {runs.kept_rounds(done)}.")
         say(f"The report is {Path(folder) / runs.REPORT}")

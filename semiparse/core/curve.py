@@ -9,6 +9,13 @@ import attrs
 
 from semiparse.core.files import StrPath, write_text
 
+SPENT = ("parts", "reviewed", "corrected", "missing", "spurious", "read")
+"""The costs that are the whole run's: the oracle's work for all its parsers, each counted once."""
+LEARNED = ("sentences", "words", "machine")
+"""The counts that are each parser's own."""
+_MAIN = 9
+"""How many fields of a `Round` every table has."""
+
 
 @attrs.frozen
 class Round:
@@ -26,18 +33,31 @@ class Round:
     """F1 or LAS on the test trees, if there are any."""
     seconds: float
     dev_score: float | None = None
+    missing: int = 0
+    spurious: int = 0
+    read: int = 0
+    """The words of the sentences that were reviewed."""
+    machine: int = 0
+    """The sentences that it learned from a teacher alone."""
+    held_out_score: float | None = None
+    estimate: float | None = None
+    """The accuracy that it expects of itself, on some sentences of the pool."""
+    kept: int = 0
+    """The round whose model is kept so far."""
 
 
-def columns(rounds: Sequence[Round]) -> list[str]:
-    """The fields that a table of these rounds shows."""
+def columns(rounds: Sequence[Round], details: bool = False) -> list[str]:
+    """The fields that a table of these rounds shows. Details are shown if any round has them."""
+    names = list(attrs.fields_dict(Round))
     has_dev = any(row.dev_score is not None for row in rounds)
-    return [name for name in attrs.fields_dict(Round) if has_dev or name != "dev_score"]
+    more = [n for n in names[_MAIN + 1 :] if details and any(getattr(row, n) for row in rounds)]
+    return names[: _MAIN + has_dev] + more
 
 
-def write_curve(path: StrPath, rounds: Iterable[Round]) -> None:
-    """Write a CSV file with a row for each round."""
+def write_curve(path: StrPath, rounds: Iterable[Round], details: bool = False) -> None:
+    """Write a CSV file with a row for each round. With ``details``, it has every field."""
     rows = list(rounds)
-    names = columns(rows)
+    names = list(attrs.fields_dict(Round)) if details else columns(rows)
     with write_text(path) as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(names)

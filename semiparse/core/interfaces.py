@@ -146,11 +146,18 @@ class Scorer(ABC):
 
     needs: ClassVar[frozenset[str]] = frozenset({"tree"})
     """The questions that it asks of a parse. With none, nothing is parsed. With ``gold``, it is
-    an oracle scorer, and each parse has the right tree as its ``gold`` attribute."""
+    an oracle scorer, and each parse has the right tree as its ``gold`` attribute. With
+    ``others``, it needs a second parser, and `compare` is called."""
+    trusts: ClassVar[bool] = False
+    """Whether a higher score means a more reliable parse, and not a more doubtful one."""
 
     @abstractmethod
     def score(self, parse: Parse) -> float:
         """The score of one parse. Several threads call this at once."""
+
+    def compare(self, parse: Parse, others: Sequence[Parse]) -> float:
+        """The score of one parse, beside the other parsers' of the same sentence."""
+        return self.score(parse)
 
 
 @attrs.frozen
@@ -162,15 +169,24 @@ class Candidates:
     """The scores of the parser that will learn from the choice."""
     teacher_scores: Scores
     """The other parser's scores; with one parser, its own again."""
+    trusts: bool = False
+    """That of the scorer."""
+
+    @property
+    def trust(self) -> tuple[Scores, Scores]:
+        """How reliable the student's and the teacher's parses are: a doubt is taken from 1."""
+        own, teachers = self.scores, self.teacher_scores
+        return (own, teachers) if self.trusts else (1 - own, 1 - teachers)
 
 
 class Selector(ABC):
     """Chooses what to label."""
 
     needs: ClassVar[frozenset[str]] = frozenset({"scores"})
-    """Without ``scores``, candidates are not parsed, and their scores are random."""
+    """Without ``scores``, candidates are not parsed, and their scores are random. With
+    ``others``, it needs a teacher that is not the student."""
     streams: ClassVar[bool] = False
-    """Whether choosing among its last choice and new candidates is the same as among them all."""
+    """Whether choosing among what `narrow` left and new candidates is as among them all."""
 
     def draw(self, size: int, n: int, rng: np.random.Generator) -> Iterable[int]:
         """Which n of the pool's sentences become candidates."""
@@ -180,6 +196,10 @@ class Selector(ABC):
     def select(self, candidates: Candidates, n: int, rng: np.random.Generator) -> Iterable[int]:
         """The positions of at most n candidates, the most wanted first."""
 
+    def narrow(self, candidates: Candidates, n: int, rng: np.random.Generator) -> Iterable[int]:
+        """If it `streams`, the candidates that could still be chosen when more have come."""
+        return self.select(candidates, n, rng)
+
 
 @attrs.frozen
 class Question:
@@ -188,7 +208,10 @@ class Question:
     sentence: Sentence
     proposal: Tree | None
     about: tuple[Part, ...] | None = None
-    """The parts to judge, or None for the whole tree."""
+    """What is asked, or None for the whole tree. A span with no label asks for all its brackets,
+    and an arc with head -1 for its word's head and label. Other parts are confirmed or denied."""
+    round: int = attrs.field(default=0, eq=False)
+    """The loop's round, if a loop asks."""
 
 
 @attrs.frozen
@@ -202,6 +225,8 @@ class Answer:
     """Right parts that the proposal lacked."""
     spurious: int
     """Parts of the proposal that were wrong."""
+    completed: Tree | None = None
+    """If `tree` is partial, perhaps a parser's whole tree that keeps to it."""
 
 
 class Oracle(ABC):
@@ -209,6 +234,8 @@ class Oracle(ABC):
 
     offers: ClassVar[frozenset[str]] = frozenset()
     """``gold``, if it knows every tree of the pool beforehand, as oracle scorers need."""
+    answers_parts: ClassVar[bool] = True
+    """Whether it can be asked about a sentence again and again, a few parts at a time."""
 
     def begin(self, pool: Sequence[Sentence], folder: StrPath | None) -> None:  # noqa: B027
         """Meet the pool as it was read, and the run's folder. No other component sees its trees."""
@@ -216,6 +243,14 @@ class Oracle(ABC):
     @abstractmethod
     def trees(self, questions: Sequence[Question]) -> Sequence[Tree | None]:
         """The right tree for each question, or None to pass over that sentence."""
+
+    def edition(self) -> str:
+        """A digest of the trees that it took from the pool. With others, a run is another run."""
+        return ""
+
+    def digest(self, keys: Sequence[str]) -> str:
+        """Text that changes if its answers for these sentences do. A run then learns afresh."""
+        return ""
 
     def ask(self, questions: Sequence[Question]) -> list[Answer | None]:
         """The right parts for each question, with their cost."""
@@ -234,11 +269,80 @@ class Tokenizer(ABC):
 
 
 class Recipe:
-    """Names the components that make the one loop into a known method."""
+    """Names the components that make the one loop into a known method, and steers it.
+
+    A subclass may make an option of any attribute that is no class variable.
+    """
 
     models: ClassVar[int] = 1
     """How many parsers take part."""
+    takes_more: ClassVar[bool] = False
+    """Whether more may."""
     scorer: ClassVar[str]
     selector: ClassVar[str]
     oracle: ClassVar[str | None]
     """With none, a parser learns from its teacher's trees."""
+    examiner: ClassVar[str | None] = None
+    """If it has no oracle, the one that an oracle scorer asks."""
+    partial_scorer: ClassVar[str | None] = None
+    """The scorer for partial annotation, if that is another."""
+    asks_parts: ClassVar[bool] = False
+    """Whether it has `doubts`."""
+    batch: ClassVar[int] = 100
+    candidates: ClassVar[int] = 1000
+    rounds: ClassVar[int] = 10
+
+    fixed: str | None = None
+    """The models that only teach, by name or number, with commas between."""
+    advisers: str | None = None
+    """More names or model files. They learn only the seed set, and have no curve."""
+    weight: float = 1.0
+    """That of a teacher's tree."""
+    relabel: int = 0
+    """Every so many rounds, machine trees are made afresh and the models are trained anew."""
+    hold_out: float = 0.0
+    """With teachers' trees and no dev trees, the share of the seed that decides what is kept."""
+    margin: float = 0.0
+    """By how many standard errors a round must beat round 0 on those trees."""
+    share: bool = False
+    """Whether every parser learns every answer of the oracle."""
+    at_once: int = 1
+    """How many of a sentence's `doubts` are asked before it is parsed again."""
+    completed_weight: float = 1.0
+    """That of a completed tree, for a learner that cannot use the partial one."""
+    completion_weight: float = 0.0
+    """That of a completed tree, for a learner that has the partial one too."""
+    probe: int = 0
+    """On how many sentences accuracy is estimated, if there are no dev trees."""
+    point_cost: float = float("inf")
+    """Annotation stops paying when a point of accuracy would cost more parts than this."""
+    patience: int = 5
+    """The fewest rounds that tell what a point costs."""
+    stop: bool = False
+    """Whether the run then ends."""
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """The questions that `teach` asks of a parse."""
+        return frozenset({"tree"})
+
+    def teacher_of(self, student: int, students: int) -> int:
+        """The number of a student's teacher."""
+        return (student + 1) % students
+
+    def reviews(self, student: int) -> bool:
+        """Whether an oracle, if there is one, is asked about what is chosen for a student."""
+        return True
+
+    def teach(
+        self, parses: Sequence[Parse], student: int, teacher: int, partial: bool
+    ) -> Tree | None:
+        """The tree to propose, if any, from every model's parse. It may be ``partial``."""
+        return None if parses[teacher].failed else parses[teacher].tree
+
+    def doubts(self, parse: Parse, others: Sequence[Parse], asked: Sequence[Part]) -> list[Part]:
+        """What is still worth asking, the most wanted first, of a parse under the answers so far.
+
+        ``others`` are the other models' first parses. With no doubt at first, all is asked.
+        """
+        return []

@@ -38,6 +38,8 @@ def write_report(
     """Plot named curves of ``metric``, such as F1, then list their rounds and the run's facts."""
     names = {"parts": "constituents" if metric == "F1" else "arcs"}
     names |= {"score": f"test {metric}", "dev_score": f"dev {metric}"}
+    names |= {"held_out_score": f"held-out {metric}", "estimate": f"expected {metric}"}
+    names |= {"read": "words read", "machine": "machine trees", "kept": "round kept"}
     write_page(path, title, [*_plots(curves, names), *_rounds(curves, names)], facts)
 
 
@@ -67,14 +69,16 @@ def _scored(rounds: Sequence[Round], field: str) -> list[Round]:
 
 def _plots(curves: Curves, names: Mapping[str, str]) -> Iterator[Markup]:
     rounds = [row for curve in curves.values() for row in curve]
-    field = next((field for field in ("score", "dev_score") if _scored(rounds, field)), None)
+    fields = "score", "dev_score", "held_out_score"
+    field = next((field for field in fields if _scored(rounds, field)), None)
     if field is None:
         yield element("p", "No round has a score. For a plot of accuracy, run with --test FILE.")
         return
-    if field == "dev_score":
+    if field != "score":
+        trees = "development" if field == "dev_score" else "held-out seed"
         yield element(
             "p",
-            "There is no test score, so the plots show the score on the development trees."
+            f"There is no test score, so the plots show the score on the {trees} trees."
             " For a figure to report, run with --test FILE.",
         )
     scored = {name: _scored(curve, field) for name, curve in curves.items()}
@@ -103,8 +107,12 @@ def _plots(curves: Curves, names: Mapping[str, str]) -> Iterator[Markup]:
 
 def _rounds(curves: Curves, names: Mapping[str, str]) -> Iterator[Markup]:
     yield element("h2", "Rounds")
-    yield element("p", "Costs are cumulative and leave out the seed set.")
-    fields = columns([row for curve in curves.values() for row in curve])
+    yield element(
+        "p",
+        "Costs are cumulative and leave out the seed set. Sentences and words are those that a"
+        " parser learned from; the oracle's work is that for all the parsers of its run.",
+    )
+    fields = columns([row for curve in curves.values() for row in curve], details=True)
 
     def cell(tag: str, field: str, text: str) -> Markup:
         return element(tag, text, **({"class_": "text"} if field == "model" else {}))

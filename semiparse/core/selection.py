@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,42 +10,15 @@ import numpy as np
 from semiparse.core import registry
 from semiparse.core.annotation import identity, unseen
 from semiparse.core.data import Sentence, Tree
-from semiparse.core.errors import InputError, SetupError, located, log
+from semiparse.core.errors import InputError, SetupError, log
 from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Candidates, Scorer, Selector
 from semiparse.core.model import Model, ModelLike, components_of
-from semiparse.core.parallel import batches, ordered_map
-from semiparse.core.parse import Parse
+from semiparse.core.parallel import batches
 from semiparse.core.pipeline import check_scorer
+from semiparse.core.survey import Reading, scores_of
 
 _AT_ONCE = 1024
-
-
-def scores_of(
-    model: Model, scorer: Scorer, sentences: Sequence[Sentence], jobs: int | None
-) -> np.ndarray:
-    """Each sentence's score. For an oracle scorer, the sentences must be the right trees."""
-
-    def score(parse: Parse, sentence: Sentence) -> float:
-        if "gold" in scorer.needs:
-            if not (isinstance(sentence, Tree) and sentence.complete):
-                raise InputError(
-                    "an oracle scorer needs this sentence's whole tree", sentence.place
-                )
-            parse.gold = sentence
-        value = float(scorer.score(parse))
-        if math.isnan(value):
-            name = registry.name_of("scorer", scorer)
-            raise SetupError(located(f"the scorer {name!r} gave NaN", sentence.place))
-        return value
-
-    def work(batch: list[Sentence]) -> list[float]:
-        parses = model.parse_batch(batch) if scorer.needs else [Parse(s.bare()) for s in batch]
-        parses.reverse()
-        return [score(parses.pop(), sentence) for sentence in batch]
-
-    results = ordered_map(work, batches(sentences, model.parser.batch), jobs)
-    return np.array([value for some in results for value in some])
 
 
 def chosen(
@@ -92,28 +64,33 @@ def select(
     parser_, scorer_, selector_ = registry.resolve([("parser", parser), *wanted], settings)
     model = Model(grammar, parser_)
     check_scorer(model.parser, frozenset({"gold"}), scorer_)
+    if "others" in selector_.needs:
+        name = registry.name_of("selector", selector_)
+        raise SetupError(f"the selector {name!r} compares two parsers, so it is for learn")
     excluded = set(map(identity, sentences_of(exclude, "words")))
     rng = np.random.default_rng(seed)
 
     kept: list[Sentence] = []
-    scores = np.zeros(0)
+    scores, offered = np.zeros(0), False
 
-    def narrowed() -> tuple[list[Sentence], np.ndarray]:
+    def narrowed(last: bool = False) -> tuple[list[Sentence], np.ndarray]:
         bare = [Sentence(sentence.words, id=sentence.id) for sentence in kept]
-        picks = chosen(selector_, Candidates(bare, scores, scores), n, rng)
+        offer = Candidates(bare, scores, scores, scorer_.trusts)
+        picks = chosen(selector_, offer, n, rng) if last else list(selector_.narrow(offer, n, rng))
         return [kept[pick] for pick in picks], scores[picks]
 
     for batch in batches(sentences_of(pool, "words"), max(_AT_ONCE, n)):
         if selector_.streams and kept:
             kept, scores = narrowed()
         fresh = unseen(batch, excluded, set(map(identity, kept)))
+        offered |= bool(fresh)
         needed = "scores" in selector_.needs
         more = scores_of(model, scorer_, fresh, jobs) if needed else rng.random(len(fresh))
         kept, scores = kept + fresh, np.concatenate([scores, more])
-    if not kept:
+    if not offered:
         raise InputError("the pool has no sentences to choose from")
-    kept, scores = narrowed()
+    kept, scores = narrowed(last=True)
     if len(kept) < n:
         log.warning("only %d of the %d sentences asked for could be chosen", len(kept), n)
-    proposals = model.map(lambda parse: parse.tree, kept, jobs=jobs)
+    proposals = (parse.tree for _, parse in model.map(Reading(None, frozenset()), kept, jobs=jobs))
     return list(map(Choice, proposals, scores.tolist()))

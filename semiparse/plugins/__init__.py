@@ -72,6 +72,13 @@ def semiparse_scorers() -> Components:
         "tree-entropy": f"{_HERE}.scorers:TreeEntropy",
         "least-confidence": f"{_HERE}.scorers:LeastConfidence",
         "error": f"{_HERE}.scorers:Error",
+        "entropy": f"{_HERE}.scorers:Entropy",
+        "expected-errors": f"{_HERE}.scorers:ExpectedErrors",
+        "disagreement": f"{_HERE}.scorers:Disagreement",
+        "cprob": f"{_HERE}.cotraining.scorers:Cprob",
+        "joint": f"{_HERE}.cotraining.scorers:Joint",
+        "expected-accuracy": f"{_HERE}.cotraining.scorers:ExpectedAccuracy",
+        "f-score": f"{_HERE}.cotraining.scorers:FScore",
     }
 
 
@@ -81,6 +88,11 @@ def semiparse_selectors() -> Components:
         "top": f"{_HERE}.selectors:Top",
         "random": f"{_HERE}.selectors:Random",
         "sequential": f"{_HERE}.selectors:Sequential",
+        "varied": f"{_HERE}.varied:Varied",
+        "best": f"{_HERE}.cotraining.selectors:Best",
+        "above": f"{_HERE}.cotraining.selectors:Above",
+        "diff": f"{_HERE}.cotraining.selectors:Diff",
+        "intersection": f"{_HERE}.cotraining.selectors:Intersection",
     }
 
 
@@ -96,4 +108,9 @@ def semiparse_tokenizers() -> Components:
 
 @hookimpl
 def semiparse_loops() -> Components:
-    return {"sample-selection": f"{_HERE}.recipes:SampleSelection"}
+    return {
+        "sample-selection": f"{_HERE}.recipes:SampleSelection",
+        "self-training": f"{_HERE}.cotraining.recipes:SelfTraining",
+        "co-training": f"{_HERE}.cotraining.recipes:CoTraining",
+        "corrected-co-training": f"{_HERE}.corrected:CorrectedCoTraining",
+    }

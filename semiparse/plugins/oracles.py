@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -17,6 +19,13 @@ from semiparse.core.formats import read, write
 from semiparse.core.interfaces import Oracle, Question
 from semiparse.core.options import option
 from semiparse.core.runs import TREE_EXTENSIONS
+
+
+def _digest(trees: Iterable[Tree | None]) -> str:
+    digest = hashlib.sha256()
+    for tree in trees:
+        digest.update(json.dumps(tree and (tree.tags, tree.parts)).encode())
+    return digest.hexdigest()
 
 
 @attrs.define
@@ -40,10 +49,15 @@ class Gold(Oracle):
     def trees(self, questions: Sequence[Question]) -> list[Tree | None]:
         return [self._trees[identity(question.sentence)] for question in questions]
 
+    def edition(self) -> str:
+        return _digest(self._trees.values())
+
 
 @attrs.define
 class File(Oracle):
     """Trees from files that an annotator fills in; the run waits for those that are missing."""
+
+    answers_parts: ClassVar[bool] = False
 
     answers: str | None = option(None, "A file or folder of trees; by default the run's answers/.")
     unanswered: Literal["wait", "skip"] = option("wait", "What to do if a sentence has no tree.")
@@ -74,14 +88,14 @@ class File(Oracle):
             self._note_strays(pool)
 
     def _note_strays(self, pool: Sequence[Sentence]) -> None:
-        known = set(map(identity, pool))
+        known = {key for key in map(identity, pool) if key in self._trees}
         if strays := [tree for key, tree in self._trees.items() if key not in known]:
             more = f", nor are {len(strays) - 1} more" if strays[1:] else ""
             cause = f"these words are no sentence of the pool, so the tree is not used{more}"
             log.warning("%s", located(f"{cause}; keep the words as asked", strays[0].place))
 
     def trees(self, questions: Sequence[Question]) -> list[Tree | None]:
-        self._batches += 1
+        self._batches = (questions and questions[0].round) or self._batches + 1
         found = [self._trees.get(identity(question.sentence)) for question in questions]
         missing = [
             q.proposal for q, tree in zip(questions, found, strict=True) if not tree and q.proposal
@@ -89,6 +103,9 @@ class File(Oracle):
         if missing and self.unanswered == "wait":
             raise Waiting(self._request(missing, len(questions)))
         return [None if not tree or is_fallback(tree) else tree for tree in found]
+
+    def digest(self, keys: Sequence[str]) -> str:
+        return _digest(map(self._trees.get, keys))
 
     def _request(self, proposals: list[Tree], asked: int) -> str:
         name = f"batch-{self._batches}"

@@ -1,0 +1,1 @@
+"""Parsers that teach each other or themselves."""

@@ -1,0 +1,131 @@
+import math
+import tracemalloc
+
+import attrs
+import pytest
+
+import semiparse as sp
+from semiparse.core.annotation import answer, slot
+from semiparse.core.curve import Round
+from semiparse.core.pool import Pool
+from semiparse.core.spending import price
+from semiparse.plugins.oracles import Gold
+
+
+@attrs.define
+class Listening(Gold):
+    heard: list = attrs.field(factory=list, init=False)
+
+    def ask(self, questions):
+        self.heard += questions
+        return Gold.ask(self, questions)
+
+
+def test_a_question_about_a_span_costs_its_brackets_and_tells_no_more():
+    gold = sp.from_brackets("(S (NP-SBJ (D a) (N b)) (S (VP (V c) (R d))))")
+    proposal = sp.from_brackets("(S (D a) (VP (N b) (VP (V c) (R d))))")
+    about = sp.Span(0, 2), sp.Span(1, 4), sp.Span(2, 4)
+    told = answer(sp.Question(gold.bare(), proposal, about), gold)
+    assert told.tree.parts == (sp.Span(0, 2, "NP"), sp.Span(2, 4, "S"), sp.Span(2, 4, "VP"))
+    assert (told.tree.absent, set(told.tree.tags), told.tree.record) == ({about[1]}, {None}, None)
+    assert (told.parts, told.missing, told.spurious) == (4, 2, 1)
+
+
+def test_a_question_about_a_word_costs_one_part(arcs):
+    gold = arcs.sets["pool"][0]
+    told = answer(sp.Question(gold.bare(), gold, (sp.Arc(-1, 2),)), gold)
+    assert (told.tree.parts, told.parts, told.missing) == ((gold.parts[1],), 1, 0)
+    assert set(told.tree.tags) == {None}
+
+
+@pytest.mark.parametrize("ask", ["error", "margin", "entropy", "committee", "random"])
+def test_every_question_is_charged_and_the_completion_keeps_to_the_answers(bench, ask):
+    oracle, gold = Listening(), {tree.words: tree for tree in bench.sets["pool"]}
+    settings = {"ask": ask, "doubt": 0.05, "at_once": 1 + (ask == "margin")}
+    loop = bench.run("sample-selection", 1, partial=True, oracle=oracle, settings=settings)
+    asked = [(q.sentence.words, place) for q in oracle.heard for place in q.about]
+    assert len(set(asked)) == len(asked) > 6
+
+    def at(tree, place):
+        return [part for part in tree.plain().parts if slot(part) == place]
+
+    assert loop.curve[-1].parts == sum(max(1, len(at(gold[w], place))) for w, place in asked)
+    lessons = {known.words: (known, guess) for known, guess in loop.students[0].lessons}
+    for words, place in asked:
+        known, guess = lessons[words]
+        assert at(known, place) == at(guess or known, place) == at(gold[words], place)
+        assert all((words, slot(part)) in asked for part in known.parts)
+        assert known.source == "person" != (guess and guess.source)
+    assert all(tree.complete for tree in loop.students[0].examples)
+
+
+def test_a_learner_that_can_use_partial_trees_gets_them(arcs):
+    induced = sp.train("dmv", arcs.sets["labelled"], learner="em", settings={"iterations": 1})
+    settings = {"completion_weight": 0.25, "doubt": 1, "iterations": 1}
+    loop = arcs.run("sample-selection", 1, models=induced, partial=True, settings=settings)
+    kinds = {(tree.complete, tree.weight) for tree in loop.students[0].examples}
+    assert kinds == {(False, 1), (True, 0.25)}
+
+
+def test_a_person_can_give_a_partial_tree(phrases):
+    loop = phrases.loop("sample-selection", partial=True)
+    (questions,) = loop.choose()
+    loop.update([questions], [loop.oracle.ask(questions)])
+    assert [tree.complete for tree in loop.students[0].examples] == [True] * 6
+
+
+@pytest.mark.parametrize(
+    ("unit", "field", "partial"),
+    [("words", "words", False), ("parts", "parts", False), ("parts", "parts", True)],
+)
+def test_budgets(arcs, unit, field, partial):
+    budgets = {"budget": 100, "round_budget": 40, "unit": unit, "batch": None}
+    loop = arcs.run("sample-selection", None, partial=partial, **budgets)
+    spent = [getattr(row, field) for row in loop.curve]
+    assert 75 < spent[-1] <= 100
+    assert all(0 < b - a <= 40 for a, b in zip(spent, spent[1:], strict=False))  # noqa: RUF007
+    assert loop.ending == "The budget was spent"
+
+
+def test_the_price_of_a_point():
+    def rounds(slope):
+        levels = [(1000 * n, slope * math.log(1001 + 1000 * n)) for n in range(7)]
+        return [Round(0, "", 0, 0, parts, 0, 0, None, 0, estimate=e) for parts, e in levels]
+
+    assert price(rounds(1 / math.log(2)), 1000, 5) == pytest.approx(7000)
+    assert price(rounds(0), 1000, 5) == math.inf
+    assert price(rounds(1)[:5], 1000, 5) is None
+
+
+def test_the_rule_advises_and_can_stop(phrases, caplog):
+    caplog.set_level("INFO")
+    settings = {"point_cost": 1, "patience": 2}
+    assert phrases.run("sample-selection", 3, test=None, settings=settings).round == 4
+    assert caplog.text.count("may not pay") == 1
+    assert phrases.run("sample-selection", 9, settings=settings | {"stop": True}).round == 3
+
+
+def test_assessing_less_often(phrases):
+    often, seldom = (phrases.run("sample-selection", 3, assess_every=n) for n in (1, 2))
+    assert [r.score for r in seldom.curve] == [
+        r.score if r.round != 1 else None for r in often.curve
+    ]
+
+
+def test_a_varied_batch_has_no_near_duplicates(phrases):
+    model = sp.train("pcfg", phrases.sets["labelled"])
+    copies = [[*"abcdefghijklmnopqrst", f"w{n}"] for n in range(30)]
+    others = [[f"v{n}-{k}" for k in range(2 + n % 9)] for n in range(3000)]
+    chosen = sp.select(model, others + copies, 5, scorer="length", selector="varied")
+    assert [len(choice.proposal) for choice in chosen] == [21, 10, 10, 10, 10]
+
+
+def test_a_pool_takes_little_more_room_than_its_text():
+    tracemalloc.start()
+    pool = Pool(tags=False)
+    pool.fill((sp.Sentence([f"w{n}", *["word"] * 19]) for n in range(3000)), {}, hand=True)
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert size < 3000 * 300
+    pool.remove(["\n".join(pool[0].words)])
+    assert (len(pool), pool[0].words[0]) == (2999, "w1")
