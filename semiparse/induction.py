@@ -20,7 +20,7 @@ LEARNER = "em"
 def induce(
     sentences: Sentences,
     *,
-    model: ModelLike = MODEL,
+    model: ModelLike | None = None,
     learner: str | Learner | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -33,13 +33,20 @@ def induce(
     from semiparse.core.registry import resolve
     from semiparse.core.training import train
 
-    grammar, parser = components_of(model)
+    grammar, parser = components_of(model or _model_for(learner))
     start = Model(grammar, *resolve([("parser", parser)], None))
     learner = learner or _inducer(grammar) or _refuse(start)
     bare = (s.bare(tags=True) if s.formalism else s for s in sentences_of(sentences, "tags"))
     return train(
         start, bare, learner=learner, settings=settings, seed=seed, jobs=jobs, report=report
     )
+
+
+def _model_for(learner: str | Learner | None) -> str:
+    from semiparse.core.registry import find
+
+    named = find("learner", learner) if isinstance(learner, str) else learner
+    return (named and named.grammar) or MODEL
 
 
 def _inducer(grammar: Grammar | type[Grammar]) -> str | None:

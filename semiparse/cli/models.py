@@ -70,7 +70,6 @@ def train(
 @_model_file
 @click.option(
     "--model",
-    default=MODEL,
     metavar="NAME",
     help=f"Or a model or grammar file to go on from.  [default: {MODEL}]",
 )
@@ -87,7 +86,7 @@ def train(
 def induce(
     files: tuple[str, ...],
     output: str,
-    model: str,
+    model: str | None,
     report: str | None,
     no_report: bool,
     reading: dict[str, Any],
@@ -100,7 +99,7 @@ def induce(
 
     if report and no_report:
         raise click.UsageError("--report cannot be used with --no-report")
-    _check_outputs(model, files, output, report, reading["format"])
+    _check_outputs(model or MODEL, files, output, report, reading["format"])
     report = None if no_report else report or report_beside(output)
     with progress(read(files, purpose="tags", **reading), "Reading") as sentences:
         induced = induction.induce(

@@ -131,6 +131,8 @@ class Learner(ABC):
     """Whether a trained grammar needs only the examples that it has not seen."""
     needs_examples: ClassVar[bool] = True
     """Whether it has nothing to do without any."""
+    grammar: ClassVar[str | None] = None
+    """The grammar that `induce` gives it if none is named, where that is not the usual one."""
 
     @abstractmethod
     def learn(self, grammar: Any, examples: Iterable[Sentence], training: Training) -> Grammar:
