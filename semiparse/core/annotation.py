@@ -55,7 +55,7 @@ def expected_match(parse: Parse) -> tuple[float, float]:
     if parse.failed:
         return 0.0, 2.0 * len(parse.sentence)
     parts, marginals = parse.tree.parts, parse.marginals
-    right = sum(marginals.get(part, 0.0) for part in set(parts))
+    right = sum(marginals.get(part, 0.0) for part in dict.fromkeys(parts))
     true = sum(marginals.values()) if isinstance(parse.tree, ConstituencyTree) else len(parts)
     return 2 * right, len(parts) + true
 

@@ -13,6 +13,9 @@ from semiparse.core.model import Model
 from semiparse.core.options import is_trained
 from semiparse.core.training import Trainer
 
+_FROM_MARGINALS = frozenset({"expected_counts", "arc_gradients"})
+"""A learner that needs one of these sums over what is unknown. Others may say ``takes_partial``."""
+
 
 class Lesson(NamedTuple):
     """What a parser was told of one sentence. People's work and machines' never mix."""
@@ -60,7 +63,7 @@ class Student:
     def takes_partial(self) -> bool:
         """Whether its learner can use a tree with only some parts known."""
         learner = self.trainer.learner
-        return bool(getattr(learner, "takes_partial", "expected_counts" in learner.needs))
+        return bool(getattr(learner, "takes_partial", learner.needs & _FROM_MARGINALS))
 
     @property
     def examples(self) -> list[Tree]:

@@ -129,3 +129,15 @@ def test_a_pool_takes_little_more_room_than_its_text():
     assert size < 3000 * 300
     pool.remove(["\n".join(pool[0].words)])
     assert (len(pool), pool[0].words[0]) == (2999, "w1")
+
+
+def test_arc_gets_partial_trees_and_never_the_pools_tags(arcs):
+    def run(pool):
+        settings = {"effort": 0.05, "most_questions": 0.3}
+        return arcs.run(
+            "sample-selection", 1, models="arc", partial=True, pool=pool, settings=settings
+        ).students[0].examples  # fmt: skip
+
+    honest = run(arcs.sets["pool"])
+    assert not any(tree.complete or any(tree.tags) for tree in honest)
+    assert run([attrs.evolve(t, tags=["X"] * len(t)) for t in arcs.sets["pool"]]) == honest
