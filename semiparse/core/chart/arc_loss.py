@@ -27,10 +27,10 @@ _BREACH = 40.0
 class Labels:
     """The labels that a model knows. Each keeps its number when more are added."""
 
-    names: tuple[str, ...] = attrs.field(default=("root", "dep"), converter=tuple[str, ...])
-    on_root: frozenset[str] = attrs.field(default=frozenset(), converter=frozenset[str])
+    names: tuple[str, ...] = ("root", "dep")
+    on_root: frozenset[str] = frozenset()
     """Those seen on arcs from the root."""
-    elsewhere: frozenset[str] = attrs.field(default=frozenset(), converter=frozenset[str])
+    elsewhere: frozenset[str] = frozenset()
 
     def add(self, examples: Iterable[Sentence]) -> Labels:
         """These labels and those of the examples' arcs."""
@@ -66,7 +66,8 @@ class Labels:
     @staticmethod
     def restore(data: list[list[str]]) -> Labels:
         """The labels that `dump` described."""
-        labels = Labels(*data)
+        names, on_root, elsewhere = data
+        labels = Labels(tuple(names), frozenset(on_root), frozenset(elsewhere))
         if not (all(isinstance(n, str) for n in labels.names) and labels.allowed.any(1).all()):
             raise ValueError("its labels do not fit each other")
         return labels

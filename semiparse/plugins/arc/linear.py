@@ -15,6 +15,7 @@ from semiparse.plugins.arc.words import ATOMS, MARK, NUMBER, PUNCT, TAG, Singles
 _UNIT = 1 / 128
 _FLOOR = 1.0
 """AdaGrad's first sum of squares. A stored one is 4 * log2(sum / _FLOOR)."""
+_SQUARES = (_FLOOR * 2 ** (np.arange(256) / 4)).astype(np.float32)
 _RATE, _LABEL_RATE, _LEAST, _DROPOUT = (
     0.1,
     0.25,
@@ -74,8 +75,8 @@ _LABELS = _Templates.of(
     "/ tag/tag /doubt",
     """
     tag/tag doubt/ /lower lower/tag tag/lower /end2 /end3 tag/end1,tag end2/tag /stem /class
-    class/tag tag/-tag,tag tag/tag,+tag -tag,tag/tag tag,+tag/tag /tag,-lower /tag,+lower /tag,--lower
-    tag/--tag,-tag,tag /shape,tag
+    class/tag tag/-tag,tag tag/tag,+tag -tag,tag/tag tag,+tag/tag /tag,-lower /tag,+lower
+    /tag,--lower tag/--tag,-tag,tag /shape,tag
     """,
     2000,
 )
@@ -124,8 +125,8 @@ class LinearDescent:
     """A `Linear` in training."""
 
     def __init__(self, start: Linear, rng: np.random.Generator) -> None:
-        self._weights = start.weights * np.float32(_UNIT)
-        self._squares = (_FLOOR * 2 ** (np.arange(256, dtype=np.float32) / 4))[start.squares]
+        self._weights: Singles = np.multiply(start.weights, _UNIT, dtype=np.float32)
+        self._squares: Singles = _SQUARES[start.squares]
         self._rng = rng
 
     def forward(self, words: Words, arcs: Ints, labels: int) -> tuple[Singles, Singles]:
