@@ -27,7 +27,8 @@ def weights():
 
 def exact_marginals(weights):
     steps = crf.steps_of(weights[TABLE:].reshape(TAGS, TAGS) / crf.SCALE)
-    return crf.marginals(CLUES, TEMPLATES, weights[:TABLE], TAGS, steps, 1, 0)
+    starts = np.array([0, len(CLUES)], np.int32)
+    return crf.marginals(CLUES, starts, TEMPLATES, weights[:TABLE], TAGS, steps, 1, 0)
 
 
 def accuracy(tagger, sentences):

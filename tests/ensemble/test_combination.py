@@ -9,7 +9,7 @@ import pytest
 from fake_members import combined
 
 import semiparse as sp
-from semiparse.core.chart.spanning import best_heads
+from semiparse.core.chart.tree_crf import best_heads
 
 
 def valid(tree):
@@ -134,6 +134,7 @@ def test_arcs_agree_with_enumeration(seed):
     weights = {t: w for t in labelled if (w := math.prod(mean.get(arc, 0) for arc in t.parts))}
     check_numbers(parse, list(weights.values()))
     assert weights[parse.best] == pytest.approx(max(weights.values()))
+    assert {t: math.exp(score) for t, score in parse.k_best(10_000)} == pytest.approx(weights)
     gains = {
         t: sum(p for a, p in mean.items() if t.heads[a.dependent - 1] == a.head) for t in weights
     }

@@ -133,7 +133,7 @@ def test_a_member_is_scored_alone_on_dev(toy):
 def test_a_dependency_ensemble_declares_what_its_members_allow():
     tree = sp.DependencyTree(["a", "b"], ["X", "Y"], [sp.Arc(2, 1, "X"), sp.Arc(0, 2, "Y")])
     model = ensemble("chain,chain", [tree])
-    assert (model.parser.offers, model.parser.needs) == (QUESTIONS - {"k_best"}, {"tags"})
+    assert (model.parser.offers, model.parser.needs) == (QUESTIONS, {"tags"})
     ((proposal, score),) = sp.select(model, [tree], 1)
     assert proposal == tree
     assert 0 < score < 1

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semiparse.core.chart import _spanning, arcs
+from semiparse.core.chart import spanning, arcs
 from semiparse.core.chart.projective import FLAT, Batch
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
 from semiparse.core.parse import lazy
@@ -67,7 +67,7 @@ def marginals(layout: Layout, scores: Floats, projective: bool = False) -> tuple
     """Each sentence's log total, and each arc's probability. With no tree, they are -inf and 0."""
     scores = floats(scores)
     if not projective:
-        return _spanning.marginals(layout.lengths, scores)
+        return spanning.marginals(layout.lengths, scores)
     totals, chances = np.empty(len(layout.lengths)), np.empty(len(scores))
     for sentences, cells in _by_length(layout):
         totals[sentences], chances[cells] = _projective(scores[cells], best=False)
@@ -78,7 +78,7 @@ def best(layout: Layout, scores: Floats, projective: bool = False) -> Ints:
     """The head of each word in its sentence's best tree, or -1 if that has no tree."""
     scores = floats(scores)
     if not projective:
-        return _spanning.best(layout.lengths, scores)
+        return spanning.best(layout.lengths, scores)
     heads = np.empty(layout.words, np.int32)
     for sentences, cells in _by_length(layout):
         words = layout.starts[sentences, None] + np.arange(cells.shape[1])
@@ -185,5 +185,5 @@ def log_count(choices: Floats, projective: bool = False) -> float:
 
 def best_heads(scores: Floats) -> list[int]:
     """The head of each word in the tree with the greatest sum of scores. Its arcs may cross."""
-    heads: list[int] = _spanning.best(ints([len(scores)]), floats(scores).ravel()).tolist()
+    heads: list[int] = spanning.best(ints([len(scores)]), floats(scores).ravel()).tolist()
     return heads

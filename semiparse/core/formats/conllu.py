@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from semiparse.core.data import Arc, DependencyTree, Sentence
@@ -21,6 +21,8 @@ _READ = (FORM, UPOS, HEAD, DEPREL)
 
 _IDS = [f"\n{word}" for word in range(1, 1000)]
 _OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
+_WORD_LINE = re.compile(r"[0-9]+\t").match
+_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t").match
 _SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
 _RANKING = re.compile(r"# (rank|log_joint) = ").match
 _OPENING = re.compile(r"#[ \t]*(new(doc|par)\b|parallel_id|global\.)").match
@@ -203,30 +205,39 @@ def lines_of(sentence: Sentence) -> list[str]:
     same_arcs = record is not None and record.parts is parts
     if record and same_arcs and record.tags == sentence.tags:
         return record.text.split("\n")
-    arcs = {arc.dependent: arc for arc in parts}
-    confidence = getattr(sentence, "confidence", None) or ()
-    sure = dict(zip(arcs, confidence, strict=True)) if len(confidence) == len(arcs) else {}
-    lines = []
-    for row in [x.split("\t") for x in record.text.split("\n")] if record else _rows(sentence):
-        if row[ID].isdigit():
-            word = int(row[ID])
-            row[UPOS] = _column(sentence.tags[word - 1])
-            if not same_arcs:
-                head, _, label = arcs.get(word, (UNKNOWN, word, None))
-                row[HEAD:MISC] = str(head), _column(label), UNKNOWN
-                if (
-                    record
-                    and not record.universal
-                    and row[MISC] != UNKNOWN
-                    and "=" not in row[MISC]
-                ):
-                    row[MISC] = UNKNOWN  # PDEPREL
-                if sure or CONFIDENCE in row[MISC]:
-                    row[MISC] = _with_confidence(row[MISC], sure.get(word))
-        elif not same_arcs and "." in row[ID] and _OTHER_ID(row[ID]):
-            continue  # an empty node belongs to the enhanced graph, which is now out of date
-        lines.append("\t".join(row))
+    lines, n = record.text.split("\n") if record else list(_lines(sentence)), len(sentence.words)
+    if not n:
+        return lines
+    places: Sequence[int] = range(len(lines) - n, len(lines))
+    if not lines[-n].startswith("1\t"):  # so there are other lines among the words'
+        if not same_arcs:  # an empty node belongs to the enhanced graph, which is now out of date
+            lines = list(itertools.filterfalse(_EMPTY_NODE, lines))
+        places = list(itertools.compress(itertools.count(), map(_WORD_LINE, lines)))
+    cells = "\t".join([lines[place] for place in places]).split("\t")
+    columns: list[Iterable[str]] = [cells[i::10] for i in range(10)]
+    columns[UPOS] = map(_column, sentence.tags)
+    if not same_arcs:
+        columns[HEAD:] = _arc_columns(sentence, cells[MISC::10], not record or record.universal)
+    for place, line in zip(places, map("\t".join, zip(*columns, strict=True)), strict=True):
+        lines[place] = line
     return lines
+
+
+def _arc_columns(sentence: Sentence, misc: list[str], universal: bool) -> list[Iterable[str]]:
+    """HEAD, DEPREL, DEPS and MISC."""
+    n, parts = len(misc), arcs_of(sentence)
+    heads, labels = [UNKNOWN] * n, [UNKNOWN] * n
+    for head, word, label in parts:
+        if 0 < word <= n:
+            heads[word - 1], labels[word - 1] = str(head), _column(label)
+    if not universal:
+        misc = [entries if "=" in entries else UNKNOWN for entries in misc]  # PDEPREL
+    confidence = getattr(sentence, "confidence", None) or ()
+    if confidence or CONFIDENCE in "".join(misc):
+        fitting = zip(parts, confidence, strict=True) if len(confidence) == len(parts) else ()
+        sure = {arc[1]: value for arc, value in fitting}
+        misc = [_with_confidence(entries, sure.get(word)) for word, entries in enumerate(misc, 1)]
+    return [heads, labels, [UNKNOWN] * n, misc]
 
 
 def _with_confidence(misc: str, confidence: float | None) -> str:
@@ -242,11 +253,11 @@ def _column(value: str | None) -> str:
     return _BREAKS.sub(" ", value or "").strip(" ") or UNKNOWN
 
 
-def _rows(sentence: Sentence) -> Iterator[list[str]]:
+def _lines(sentence: Sentence) -> Iterator[str]:
     raw = text.record_of(sentence)
     for i, word in enumerate(sentence.words):
         misc = "SpaceAfter=No" if raw and not raw.spaces[i] else UNKNOWN
-        yield [str(i + 1), _column(word), *[UNKNOWN] * 7, misc]
+        yield f"{i + 1}\t{_column(word)}\t_\t_\t_\t_\t_\t_\t_\t{misc}"
 
 
 def _write(sentence: Sentence, output: Output) -> str:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
-import struct
-import zlib
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semiparse.core.formats.base import memoized
 from semiparse.core.spelling import CLASSES, normal_form
+from semiparse.core.tagging import hashing
 
 CLUES = (
     "any", "word", "lower", "shape", "outline", "stem",
     "start1", "start2", "start3", "start4", "end1", "end2", "end3", "end4", "end5",
 )  # fmt: skip
-_PACKED = struct.Struct(f"{len(CLUES)}I")
 
 _FEATURES = """
     0:word 0:lower 0:lower,-1:lower 0:lower,1:lower
@@ -36,14 +33,10 @@ def _template(feature: str) -> list[int]:
 TEMPLATES = np.array([_template(feature) for feature in _FEATURES.split()], np.int32)
 
 
-@functools.lru_cache(maxsize=1 << 15)
+@memoized
 def _hashed(word: str) -> bytes:
     word = normal_form(word)
-    lower, classes = word.lower(), word.translate(CLASSES)
-    shape = "".join([kind for kind, _ in itertools.groupby(classes)])
-    clues = ["", word, lower, shape[:5], classes[:8], lower[:6]]
-    clues += [lower[:n] for n in range(1, 5)] + [lower[-n:] for n in range(1, 6)]
-    return _PACKED.pack(*[zlib.crc32(clue.encode(errors="surrogatepass"), 1) for clue in clues])
+    return hashing.packed(word, word.lower(), word.translate(CLASSES))
 
 
 def clues_of(words: Iterable[str]) -> NDArray[np.uint32]:

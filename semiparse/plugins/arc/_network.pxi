@@ -3,7 +3,7 @@
 
 include "../../core/chart/_lanes.pxi"
 
-from libc.math cimport fabsf, sqrtf
+from libc.math cimport fabs, sqrtf
 from libc.stdint cimport int8_t
 from libc.string cimport memcpy
 
@@ -41,11 +41,14 @@ cdef inline void four_rows(
     (<lanes*> c[3])[0], (<lanes*> c[3])[1] = l3, r3
 
 
-def product(const float[:, :] a, const float[:, :] b, float[:, ::1] c):
-    """c += a @ b. Either factor may be a transposed view."""
+def product(
+    const float[:, :] a, const float[:, :] b, float[:, ::1] c, const float[::1] bias=None
+):
+    """c += a @ b, or c = a @ b + bias. Either factor may be a transposed view."""
     cdef int rows = a.shape[0], depth = a.shape[1], block, column, i, r, k
     if (b.shape[0], c.shape[0], c.shape[1]) != (depth, rows, b.shape[1]) or c.shape[1] % 32:
         raise ValueError("the matrices do not fit each other")
+    cdef bint biased = bias is not None
     if not (rows and depth):
         return
     cdef float[::1] memory = np.zeros((depth + 1) * 2 * W + 16, np.float32)
@@ -67,6 +70,8 @@ def product(const float[:, :] a, const float[:, :] b, float[:, ::1] c):
                         targets[r] = (
                             &c[i + r, column * 2 * W] if i + r < rows else panel + depth * 2 * W
                         )
+                        if biased:
+                            memcpy(targets[r], &bias[column * 2 * W], 8 * W)
                     four_rows(sources, a.strides[1] // 4, depth, panel, 2 * W, targets)
 
 
@@ -321,25 +326,31 @@ def arc_scores_back(
     const double[::1] slopes, double least, float[:, ::1] word_slopes,
     float[:, ::1] distance_slopes, float[:, ::1] reader_slopes,
 ):
-    """`arc_scores` in reverse, for the arcs whose gradient is greater than ``least``."""
-    cdef int size = distances.shape[1], i, j, n, word, position, head
+    """`arc_scores` in reverse, for the arcs whose gradient is greater than ``least``.
+
+    The rest is added to each word's lowest gradient. Were their sum not 0, scores would drift.
+    """
+    cdef int size = distances.shape[1], i, j, n, word, position, head, lowest
     cdef float[::1] memory = np.empty(size, np.float32)
     cdef float* layer = &memory[0]
     cdef const float* read
     cdef float* read_slope
-    cdef float slope
-    cdef Py_ssize_t at = -1
+    cdef float slope, rest
+    cdef const double* row = &slopes[0]
     with nogil:
         for i in range(starts.shape[0] - 1):
             n = starts[i + 1] - starts[i]
             for position in range(1, n + 1):
                 word = starts[i] + position - 1
                 read, read_slope = &reader[word, 0], &reader_slopes[word, 0]
+                rest, lowest = 0, 0
                 for head in range(n + 1):
-                    at += 1
-                    slope = slopes[at]
-                    if fabsf(slope) <= least:
+                    rest += row[head] if fabs(row[head]) <= least else 0
+                    lowest = head if row[head] < row[lowest] else lowest
+                for head in range(n + 1):
+                    if fabs(row[head]) <= least:
                         continue
+                    slope = row[head] + (rest if head == lowest else 0)
                     hidden(
                         ends_of(&words[0, 0], &distances[0, 0], size, word, position, head), size,
                         layer,
@@ -353,6 +364,7 @@ def arc_scores_back(
                         ),
                         size, layer,
                     )
+                row += n + 1
 
 
 def adam(

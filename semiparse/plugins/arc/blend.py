@@ -12,7 +12,9 @@ from semiparse.core.chart.rules import Floats
 from semiparse.plugins.arc.words import Singles
 
 _LEAST, _MOST = 0.05, 2.0
-_STIFFNESS = 0.3
+_MOST_STEPS, _PROBE = 4, 0.01
+_WAYS = np.tile(np.eye(2), 2)
+_STIFFNESS = 1.0
 """The curvature that the loss of one known arc has, roughly."""
 _MEMORY = 1500
 """Earlier trees count as at most so many arcs, since the scorers have changed."""
@@ -49,17 +51,26 @@ class Blend(NamedTuple):
         start = factors = np.array(self[:4])
         stiffness = _STIFFNESS * self.support
 
-        def gradient(factors: Floats) -> Floats:
-            blend = Blend(*factors.tolist())
-            _, arcs, labels = loss(blend.arcs(*scores[:2]), blend.labels(*scores[2:]))
+        def assessed(factors: Floats) -> tuple[float, Floats]:
+            blend, away = Blend(*factors.tolist()), factors - start
+            value, arcs, labels = loss(blend.arcs(*scores[:2]), blend.labels(*scores[2:]))
             pairs = zip((arcs, arcs, labels, labels), scores, strict=True)
-            return np.array([(slope * score).sum() for slope, score in pairs])
+            slope = np.array([(slope * score).sum() for slope, score in pairs])
+            return value + stiffness * (away @ away) / 2, slope + stiffness * away
 
-        slope = gradient(start)
-        curvature = np.array([gradient(start + 0.02 * unit) - slope for unit in np.eye(4)]) / 0.02
-        values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
-        inverse = vectors / (abs(values) + stiffness) @ vectors.T
-        for step in range(4):
-            slope = gradient(factors) + stiffness * (factors - start) if step else slope
-            factors = (factors - (inverse @ slope).clip(-0.15, 0.15)).clip(_LEAST, _MOST)
-        return Blend(*factors.round(4).tolist()[:4], min(self.support + arcs, _MEMORY))  # type: ignore[call-arg]
+        value, slope = assessed(factors)
+        for _ in range(_MOST_STEPS):
+            # Arcs and labels hardly interact, so one probe serves a factor of each.
+            probes = [(assessed(factors + _PROBE * way)[1] - slope) / _PROBE for way in _WAYS]
+            curvature = np.array(probes * 2) * np.kron(np.eye(2), np.ones((2, 2)))
+            values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
+            step = vectors / np.maximum(values, stiffness) @ vectors.T @ slope
+            while abs(step).max() > _PROBE:
+                trial = (factors - step).clip(_LEAST, _MOST)
+                if (found := assessed(trial))[0] < value:
+                    factors, (value, slope) = trial, found
+                    break
+                step /= 2
+            if abs(step).max() < 3 * _PROBE:
+                break
+        return Blend(*[*factors.round(4).tolist(), min(self.support + arcs, _MEMORY)])

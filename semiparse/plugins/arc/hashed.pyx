@@ -15,10 +15,11 @@ from semiparse.plugins.arc.distance cimport distance
 cdef enum:
     BITS = 22
     MARGIN = 1024
-    BETWEEN = 4  # the first templates are joined with what lies between the two words
+    NOWHERE = (1 << BITS) + MARGIN - 16  # the weights of a dropped feature, which stay 0
+    BETWEEN = 3  # templates that count words between the two; the next is joined with their tags
 
 SIZE = (1 << BITS) + MARGIN
-MOST_LABELS = MARGIN
+MOST_LABELS = 1000
 
 ctypedef fused Weight:
     float
@@ -79,25 +80,21 @@ cdef class Features:
         self.tags, self.marks, self.root, self.far = tags, marks, len(tags), far
 
     cdef inline int places(
-        self, int word, int head, int far, const uint32_t* between, int seen, uint32_t* out
+        self, int word, int head, const uint32_t* between, int seen, uint32_t* out
     ) noexcept nogil:
-        """Where an arc's weights are. ``between`` has three summaries and then the tags."""
+        """Where the weights of each template start, and then those of the tags in between."""
         cdef const uint32_t* above = &self.heads[head, 0]
         cdef const uint32_t* below = &self.dependents[word, 0]
-        cdef int side = far & 1, count = 0, t
-        cdef uint32_t at
-        for t in range(BETWEEN - 1 + seen):
-            at = min(t, BETWEEN - 1)
-            out[count] = place(above[at] + below[at] + between[t]) + side
-            count += below[at] != 0
-        for t in range(BETWEEN, self.far):
-            at = place(above[t] + below[t])
-            out[count], out[count + 1] = at + side, at + far
-            count += 2 * (below[t] != 0)
-        for t in range(self.far, self.heads.shape[1]):
-            out[count] = place(above[t] + below[t]) + side
-            count += below[t] != 0
-        return count
+        cdef int count = self.heads.shape[1], t
+        cdef uint32_t pair = above[BETWEEN] + below[BETWEEN], kept
+        for t in range(count):
+            kept = -<uint32_t> (below[t] != 0)
+            out[t] = (place(above[t] + below[t]) & kept) | (NOWHERE & ~kept)
+        for t in range(BETWEEN):
+            out[t] = place(above[t] + below[t] + between[t]) if below[t] else NOWHERE
+        for t in range(seen):
+            out[count + t] = place(pair + between[BETWEEN + t]) if below[BETWEEN] else NOWHERE
+        return count + seen
 
     def arcs(self, const Weight[::1] table, float[::1] out):
         """The score of every arc."""
@@ -155,6 +152,40 @@ cdef class Features:
                                 step(&table[at], &squares[at], slopes[i, j], rate)
 
 
+cdef inline float summed(
+    const Weight* table, const uint32_t* found, int count, int distant, int far
+) noexcept nogil:
+    """Each feature's weight for the side, and for the ``distant`` ones that for the distance."""
+    cdef const Weight* sided = table + (far & 1)
+    cdef float total = 0, more = 0
+    cdef int whole = 0, t
+    for t in range(count):
+        if Weight is float:
+            total += sided[found[t]]
+        else:
+            whole += sided[found[t]]
+    for t in range(BETWEEN + 1, distant):
+        if Weight is float:
+            more += table[found[t] + far]
+        else:
+            whole += table[found[t] + far]
+    return total + more + whole
+
+
+cdef inline void stepped(
+    float* table, float* squares, const uint32_t* found, int count, int distant, int far,
+    float slope, float rate,
+) noexcept nogil:
+    cdef int t
+    for t in range(count):
+        prefetch(squares + found[t])
+    for t in range(count):
+        if found[t] != NOWHERE:
+            step(table + found[t] + (far & 1), squares + found[t] + (far & 1), slope, rate)
+            if BETWEEN < t < distant:
+                step(table + found[t] + far, squares + found[t] + far, slope, rate)
+
+
 cdef void sweep(
     Features f, Weight* table, float* out, float* squares, const double* slopes, float least,
     float rate,
@@ -167,7 +198,7 @@ cdef void sweep(
     cdef uint32_t[256] found
     cdef int[32] met  # how often, for each tag's number modulo 32
     cdef uint32_t tag
-    cdef float total
+    cdef float slope
     for i in range(f.starts.shape[0] - 1):
         first, n = f.starts[i], f.starts[i + 1] - f.starts[i]
         for position in range(1, n + 1):
@@ -186,20 +217,15 @@ cdef void sweep(
                         between[1] = (1 + min(alike, 2) + 3 * min(rivals, 1)) * 0x9E3779B9U
                         between[2] = (1 + min(marks, 3)) * 0x9E3779B9U
                         far = distance(position, head)
-                        count = f.places(word, other, far, between, seen, found)
-                        if slopes:
-                            if Weight is float:
-                                total = slopes[row + head]
-                                for t in range(count):
-                                    step(table + found[t], squares + found[t], total, rate)
-                        else:
-                            total = 0
-                            for t in range(count):
-                                total += table[found[t]]
-                            out[row + head] = total
+                        count = f.places(word, other, between, seen, found)
+                        if not slopes:
+                            out[row + head] = summed(table, found, count, f.far, far)
+                        elif Weight is float:
+                            slope = slopes[row + head]
+                            stepped(table, squares, found, count, f.far, far, slope, rate)
                     if head:
                         if not met[tag]:
-                            between[BETWEEN - 1 + seen] = (1 + tag) * 0x9E3779B9U
+                            between[BETWEEN + seen] = (1 + tag) * 0x9E3779B9U
                             seen += 1
                         met[tag] += 1
                         marks += f.marks[other]

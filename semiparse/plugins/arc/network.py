@@ -94,8 +94,8 @@ class NetworkPass:
 
     def _affine(self, name: str, values: Singles) -> Singles:
         weights = self._weights[name]
-        result = weights[-1:].repeat(len(values), 0)
-        self._kernels.product(values, weights[:-1], result)
+        result = np.empty((len(values), weights.shape[1]), np.float32)
+        self._kernels.product(values, weights[:-1], result, weights[-1])
         return result
 
     def _recur(self, layer: int, gates: Singles) -> Singles:
@@ -256,9 +256,9 @@ class NetworkDescent:
         rows, shares = _inputs(words)
         n = len(rows)
         shares[:, :TAG] *= self._dropout(_CLUE_DROPOUT, n, TAG)
-        shares[:, :CLASS] *= self._dropout(_WORD_DROPOUT, n, 1)
+        shares[:, :CLASS] *= self._dropout(_WORD_DROPOUT, n, 1) > 0
         if shares[:, 0].any():
-            shares[:, TAG:] *= self._dropout(_TAG_DROPOUT, n, 1)
+            shares[:, TAG:] *= self._dropout(_TAG_DROPOUT, n, 1) > 0
         embedded = self._kernels.embed(self._embeddings, rows, shares)
         self._pass = TracedPass(self._views[0], words, embedded, self._dropout)
         self._arcs, self._inputs = arcs, (rows, shares)

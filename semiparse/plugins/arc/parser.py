@@ -20,7 +20,7 @@ from semiparse.plugins.arc.grammar import MAX_LENGTH, ArcGrammar
 from semiparse.plugins.arc.words import Singles, runs
 
 _SOURCE = "arc"
-_WORDS_AT_ONCE = 1000
+_WORDS_AT_ONCE = 600
 _TELLING = 5
 """A sentence with so many different tags, none of them known, is in another tag set."""
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from semiparse.core.chart import spanning
-from semiparse.core.chart.rules import Floats
+from semiparse.core.chart import tree_crf
+from semiparse.core.chart.labelled_parses import labelled_ranking
+from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree
 from semiparse.core.parse import Parse, lazy
 from semiparse.plugins.ensemble.votes import SOURCE, Vote
@@ -53,7 +55,7 @@ class ArcVote(Parse):
     @lazy
     def _risk_heads(self) -> list[int]:
         marginals = self._matrix(self._values)
-        return spanning.best_heads(np.where(marginals, marginals, -len(marginals)))
+        return tree_crf.best_heads(np.where(marginals, marginals, -len(marginals)))
 
     def _weights(
         self, values: Floats | float, filler: float, over_labels: np.ufunc = np.add
@@ -66,13 +68,31 @@ class ArcVote(Parse):
         matrix[cells] += filler * (self._matrix(1)[cells] == 0)
         return matrix
 
-    def _tree(self, heads: list[int]) -> Tree:
-        """Each arc gets its likeliest label or, failing that, its word's likeliest."""
-        chosen: list[tuple[bool, float, str | None]] = [(False, 0.0, None)] * len(heads)
-        for (head, word, label), marginal in self._arcs.items():
-            if label and (rank := (head == heads[word - 1], marginal)) > chosen[word - 1][:2]:
-                chosen[word - 1] = (*rank, label)
-        arcs = [Arc(head, n + 1, chosen[n][2]) for n, head in enumerate(heads)]
+    @lazy
+    def _choices(self) -> dict[tuple[int, int], list[tuple[float, str | None]]]:
+        """The marginal of each label of each head and word, the greatest first."""
+        choices = defaultdict(list)
+        for (head, word, label), marginal in sorted(self._arcs.items(), key=lambda item: -item[1]):
+            choices[head, word].append((marginal, label))
+        return dict(choices)
+
+    @lazy
+    def _likeliest(self) -> dict[int, str]:
+        """Each word's label, for an arc that has none."""
+        ranked = sorted(self._arcs.items(), key=lambda item: -item[1])
+        return {word: label for (_, word, label), _ in reversed(ranked) if label}
+
+    def _labels(self, heads: Sequence[int]) -> list[list[tuple[float, str | None]]]:
+        return [self._choices.get(arc, [(_LEAST, None)]) for arc in zip(heads, itertools.count(1))]
+
+    def _tree(self, heads: list[int], ranks: Sequence[int] = ()) -> Tree:
+        """Each arc gets the label of its rank, by default the likeliest, or else its word's."""
+        arcs = []
+        for word, (head, choices) in enumerate(zip(heads, self._labels(heads), strict=True), 1):
+            labels = filter(
+                None, (label for _, label in choices[ranks[word - 1] if ranks else 0 :])
+            )
+            arcs.append(Arc(head, word, next(labels, None) or self._likeliest.get(word)))
         sentence = self.sentence
         return DependencyTree(sentence.words, self._tags, arcs, source=SOURCE, **sentence.context())
 
@@ -80,32 +100,45 @@ class ArcVote(Parse):
     def tree(self) -> Tree:
         return self._tree(self._risk_heads)
 
+    def _crf(self, over_labels: np.ufunc) -> tree_crf.TreeCrf:
+        with np.errstate(divide="ignore"):
+            return tree_crf.TreeCrf(np.log(self._weights(self._values, _LEAST, over_labels)))
+
+    def _label_logs(self, heads: Ints) -> Floats:
+        rows = [[marginal for marginal, _ in row] for row in self._labels(heads.tolist())]
+        with np.errstate(divide="ignore"):
+            return np.log(list(itertools.zip_longest(*rows, fillvalue=0.0))).T
+
+    def k_best(self, k: int) -> list[tuple[Tree, float]]:
+        found = itertools.islice(labelled_ranking(self._maxed.ranked(), self._label_logs), k)
+        return [(self._tree(heads, ranks), score) for score, heads, ranks in found]
+
     @lazy
-    def _best(self) -> tuple[list[int], float]:
-        weights = self._weights(self._values, _LEAST, np.maximum)
-        never = np.full_like(weights, (len(weights) + 1) * np.log(_LEAST))
-        scores = np.log(weights, out=never, where=weights > 0)
-        heads = spanning.best_heads(scores)
-        return heads, float(scores[range(len(heads)), heads].sum())
+    def _maxed(self) -> tree_crf.TreeCrf:
+        return self._crf(np.maximum)
+
+    @lazy
+    def _summed(self) -> tree_crf.TreeCrf:
+        return self._crf(np.add)
 
     @lazy
     def best(self) -> Tree:
-        return self._tree(self._best[0])
+        return self._tree(self._maxed.best()[1].tolist())
 
     @lazy
     def log_joint(self) -> float:
-        return self._best[1]
+        return self._maxed.best()[0]
 
     @lazy
     def log_total(self) -> float:
-        return spanning.log_total(self._weights(self._values, _LEAST))
+        return self._summed.log_total
 
     @lazy
     def entropy(self) -> float:
         logs = self._weights(self._values * np.log(self._values), _LEAST * np.log(_LEAST))
-        mean_log = spanning.mean_sum(self._weights(self._values, _LEAST), logs)
-        return max(self.log_total - mean_log, 0.0)
+        means = logs / np.maximum(self._weights(self._values, _LEAST), _LEAST)
+        return tree_crf.entropy(means, self._summed.marginals, self.log_total)
 
     @lazy
     def log_count(self) -> float:
-        return max(spanning.log_total(self._weights(1, 1)), 0.0)
+        return tree_crf.log_count(self._weights(1, 1))

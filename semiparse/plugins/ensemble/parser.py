@@ -32,9 +32,7 @@ class Combine(Parser):
     def suited_to(self, grammar: Ensemble) -> Self:
         self._weights(grammar)
         parsers = [member.model.parser for member in grammar.team]
-        lacking = {"k_best"} if grammar.formalism == "dependency" else set()
-        if not all("constraints" in parser.offers for parser in parsers):
-            lacking.add("constraints")
+        lacking = set() if all("constraints" in p.offers for p in parsers) else {"constraints"}
         suited = attrs.evolve(self)
         vars(suited).update(
             offers=Combine.offers - lacking,
