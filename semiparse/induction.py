@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from semiparse.core.interfaces import Grammar, Learner
     from semiparse.core.model import Model, ModelLike
 
-MODEL = "dmv"
-"""The default. A recipe of several models is a grammar too, with its own `default_inducer`."""
+MODEL = "universal"
+"""The default, if no learner is named either."""
+PLAIN_MODEL = "dmv"
+"""For a learner that names no `grammar`, so that it runs as it was published."""
 LEARNER = "em"
 """For a grammar that has no `default_inducer`."""
 
@@ -45,8 +47,10 @@ def induce(
 def _model_for(learner: str | Learner | None) -> str:
     from semiparse.core.registry import find
 
+    if learner is None:
+        return MODEL
     named = find("learner", learner) if isinstance(learner, str) else learner
-    return (named and named.grammar) or MODEL
+    return named.grammar or PLAIN_MODEL
 
 
 def _inducer(grammar: Grammar | type[Grammar]) -> str | None:

@@ -83,7 +83,7 @@ def test_the_advice_for_untagged_text_works(cli, file, tmp_path, toy):
     sp.train("pcfg", toy[:50]).save(tmp_path / "tagger.spm")
     cli("parse", tmp_path / "tagger.spm", text, "-o", tmp_path / "text.tagged")
     cli("induce", tmp_path / "text.tagged", "-o", tmp_path / "m.spm")
-    assert sp.load(tmp_path / "m.spm").name == "dmv"
+    assert sp.load(tmp_path / "m.spm").name == "universal"
 
 
 def test_a_model_that_needs_trees_is_refused(file):

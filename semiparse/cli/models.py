@@ -71,7 +71,7 @@ def train(
 @click.option(
     "--model",
     metavar="NAME",
-    help=f"Or a model or grammar file to go on from.  [default: {MODEL}]",
+    help=f"Or a model or grammar file to go on from.  [default: {MODEL}; with --learner, its own]",
 )
 @_learner
 @click.option(

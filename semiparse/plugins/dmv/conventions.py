@@ -24,8 +24,33 @@ UNCLASSED = "?"
 
 WordOrder = Literal["head-final", "head-initial", "free"]
 
-_SIDES = {"before": LEFT, "after": RIGHT}
+ROLES = (
+    "verbs", "nouns", "pronouns", "adjectives", "adverbs", "numerals", "auxiliaries",
+    "coordinators", "subordinators", "particles", "determiners", "adpositions",
+)  # fmt: skip
+CUES = (
+    "passes_mark", "passes_coordinator", "passes_subordinator", "passes_auxiliary",
+    "passes_adposition", "conjunct", "copula", "subject", "predicate_below", "predicate_root",
+    "main_below", "main_root",
+)  # fmt: skip
+
+_STRONGEST_CUE = 10
+_SIDES = ("before", "after")
+_KEYS = {"head_final": _SIDES, "head_initial": _SIDES, "roles": ROLES, "cues": CUES}
 _BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("rules").glob("*.toml"))}
+
+
+def _fault(key: str, name: str, entry: object) -> str | None:
+    if key in _KEYS and name not in _KEYS[key]:
+        return str(unknown(f"key in [{key}]", name, _KEYS[key]))
+    if key == "cues":
+        sound = isinstance(entry, int | float) and abs(entry) <= _STRONGEST_CUE
+        return None if sound else f"{name} must be a number within {_STRONGEST_CUE} of 0"
+    if not (isinstance(entry, list) and all(isinstance(tag, str) for tag in entry)):
+        return f'{name} must be a list of tags, like ["NOUN"]'
+    if key == "labels" and not all(0 < len(pattern.split()) < 3 for pattern in entry):
+        return f'each entry of {name} must be a dependent, or a head and one, like "NOUN ADJ"'
+    return None
 
 
 def is_mark(word: str) -> bool:
@@ -39,14 +64,15 @@ class Conventions:
 
     punctuation: list[str] = attrs.Factory(list)
     leaves: list[str] = attrs.Factory(list)
-    determiners: list[str] = attrs.Factory(list)
-    adpositions: list[str] = attrs.Factory(list)
     families: dict[str, list[str]] = attrs.Factory(dict)
     dependents: dict[str, list[str]] = attrs.Factory(dict)
     before: dict[str, list[str]] = attrs.Factory(dict)
     after: dict[str, list[str]] = attrs.Factory(dict)
     head_final: dict[str, list[str]] = attrs.Factory(dict)
     head_initial: dict[str, list[str]] = attrs.Factory(dict)
+    roles: dict[str, list[str]] = attrs.Factory(dict)
+    cues: dict[str, float] = attrs.Factory(dict)
+    labels: dict[str, list[str]] = attrs.Factory(dict)
     classes: dict[str, list[str]] = attrs.Factory(dict)
     """The words of each class, if classes take the place of tags."""
 
@@ -59,11 +85,9 @@ class Conventions:
                 raise InputError(str(unknown("key", key, empty)), place)
             if isinstance(empty[key], dict) and not isinstance(value, dict):
                 raise InputError(f"{key} must be a table, under the line [{key}]", place)
-            for name, tags in value.items() if isinstance(empty[key], dict) else [(key, value)]:
-                if not (isinstance(tags, list) and all(isinstance(tag, str) for tag in tags)):
-                    raise InputError(f'{name} must be a list of tags, like ["NOUN"]', place)
-                if key.startswith("head_") and name not in _SIDES:
-                    raise InputError(str(unknown(f"key in [{key}]", name, _SIDES)), place)
+            for name, entry in value.items() if isinstance(empty[key], dict) else [(key, value)]:
+                if cause := _fault(key, name, entry):
+                    raise InputError(cause, place)
         return Conventions(**table)
 
     @staticmethod
@@ -121,6 +145,10 @@ class Conventions:
         """Which of some tags the names stand for."""
         members = self.members(names)
         return np.array([tag in members for tag in tags], bool)
+
+    def playing(self, role: str, tags: Sequence[str]) -> NDArray[np.bool_]:
+        """Which of some tags have one of the `ROLES`."""
+        return np.isin(tags, self.roles.get(role, []))
 
     def licensed(self, tags: Sequence[str]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which tags a rule lets be the root; and which arcs, by head, side and dependent."""

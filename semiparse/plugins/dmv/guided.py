@@ -31,9 +31,10 @@ def word_order(corpus: Corpus) -> WordOrder:
         return "free"
     first, last = np.concatenate(edges).T
     rules, tags = corpus.conventions, [*corpus.tags, ""]
-    if rules.among(rules.adpositions, tags)[first].mean() > _PREPOSITIONAL:
+    if rules.playing("adpositions", tags)[first].mean() > _PREPOSITIONAL:
         return "head-initial"
-    return "head-final" if rules.among(["verbs"], tags)[last].mean() > _VERB_FINAL else "free"
+    verbs = rules.playing("verbs", tags) | rules.playing("auxiliaries", tags)
+    return "head-final" if verbs[last].mean() > _VERB_FINAL else "free"
 
 
 @attrs.frozen(slots=False)

@@ -59,7 +59,11 @@ class SplitHead(ExpectingParser):
             if len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
                 cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
                 raise InputError(cause, sentence.place)
-        return [DmvParse(sentence, grammar, self) for sentence in sentences]
+        return [self.parse_of(sentence, grammar) for sentence in sentences]
+
+    def parse_of(self, sentence: Sentence, grammar: Dmv) -> DmvParse:
+        """The parse of one sentence."""
+        return DmvParse(sentence, grammar, self)
 
     def sharpened(self, power: float, seed: int) -> Self:
         return attrs.evolve(self, power=power, seed=seed)

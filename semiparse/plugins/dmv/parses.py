@@ -83,8 +83,8 @@ class DmvParse(ArcParse):
     def _repaired(self, heads: Ints) -> Ints:
         """Each determiner's last noun takes its place, and its other dependents."""
         conventions, tags = self._grammar.trained.conventions, [t or "" for t in self._seen.tags]
-        nouns, allowed = conventions.among(["nouns"], tags), self._batch.factors
-        for word in np.flatnonzero(conventions.among(conventions.determiners, tags)).tolist():
+        nouns, allowed = conventions.playing("nouns", tags), self._batch.factors
+        for word in np.flatnonzero(conventions.playing("determiners", tags)).tolist():
             for noun in np.flatnonzero((heads == word + 1) & nouns)[-1:]:
                 turned = np.where(heads == word + 1, noun + 1, heads)
                 turned[noun], turned[word] = heads[word], noun + 1
