@@ -5,6 +5,7 @@ from semiparse.core.classes.clustering import induce_classes
 from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Sentence, Span, Tree
 from semiparse.core.errors import InputError, SemiparseError, SetupError, Waiting
 from semiparse.core.evaluation import compare, evaluate
+from semiparse.core.experiments.running import run_experiment
 from semiparse.core.formats import read, write
 from semiparse.core.formats.brackets import from_brackets
 from semiparse.core.formats.nltk_trees import from_nltk, to_nltk
@@ -85,6 +86,7 @@ __all__ = [
     "read",
     "read_classes",
     "register",
+    "run_experiment",
     "select",
     "to_nltk",
     "train",

@@ -20,6 +20,7 @@ COMMANDS = {
     "eval": ("evaluation", "Score parses against gold trees."),
     "select": ("learning", "Choose the sentences most worth annotating."),
     "learn": ("learning", "Grow a training set round by round."),
+    "run": ("experiments", "Compare strategies over several seeds."),
     "convert": ("treebanks", "Write a file in another format."),
     "check": ("treebanks", "Find the faults in files, and count what they hold."),
     "show": ("treebanks", "Draw trees in the terminal or as SVG."),

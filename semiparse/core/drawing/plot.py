@@ -29,6 +29,8 @@ class Point(NamedTuple):
     x: float
     y: float
     title: str
+    margin: float = 0.0
+    """How far its line's band reaches above and below it."""
 
 
 def ticks(low: float, high: float, finest: float) -> list[float]:
@@ -42,8 +44,12 @@ def ticks(low: float, high: float, finest: float) -> list[float]:
     return [round(i * step, 10) for i in range(first, last + 1)]
 
 
+def _colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
 def _line(index: int, places: Sequence[tuple[float, float]], marked: slice) -> Markup:
-    colour, shape = _COLOURS[index % len(_COLOURS)], _SHAPES[index % len(_SHAPES)]
+    colour, shape = _colour(index), _SHAPES[index % len(_SHAPES)]
     steps = (value for place in places for value in place)
     line = path("M", *steps, fill="none", stroke=colour, stroke_width=2, stroke_linejoin="round")
     markers = [path("M", x, y, shape) for x, y in places[marked]]
@@ -60,7 +66,8 @@ def plot(lines: Sequence[Sequence[Point]], x_label: str, y_label: str) -> Markup
     """Lines of a measure against a count. At least one must have a point."""
     points = [point for line in lines for point in line]
     xs = ticks(0, max(point.x for point in points), finest=1)
-    ys = ticks(min(point.y for point in points), max(point.y for point in points), finest=0.1)
+    low, high = min(p.y - p.margin for p in points), max(p.y + p.margin for p in points)
+    ys = ticks(low, high, finest=0.1)
 
     digits = int(ys[1] - ys[0] < 1)
     left = max(_LEFT, 34 + 7 * max(len(f"{y:,.{digits}f}") for y in ys))
@@ -86,12 +93,18 @@ def plot(lines: Sequence[Sequence[Point]], x_label: str, y_label: str) -> Markup
         element("text", y_label, transform=upright, font_weight=600),
     ]
     for index, line in enumerate(lines):
-        if places := [(across(x), up(y)) for x, y, _ in line]:
+        if any(point.margin for point in line):
+            edge = [(p.x, p.y + p.margin) for p in line]
+            edge += [(p.x, p.y - p.margin) for p in reversed(line)]
+            steps = (value for x, y in edge for value in (across(x), up(y)))
+            content.append(path("M", *steps, "z", fill=_colour(index), opacity=0.15))
+    for index, line in enumerate(lines):
+        if places := [(across(x), up(y)) for x, y, *_ in line]:
             every = math.ceil(len(places) / _MOST_MARKERS)
             content.append(_line(index, places, slice(None, None, every)))
     content += [
         element("circle", element("title", title), cx=across(x), cy=up(y), r=7, fill="transparent")
-        for x, y, title in points
+        for x, y, title, _ in points
     ]
     return element(
         "svg",
