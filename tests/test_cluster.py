@@ -14,6 +14,7 @@ import pytest
 import semiparse as sp
 from semiparse.core import parallel, registry
 from semiparse.core.errors import Place, log
+from semiparse.core.experiments import grid
 from semiparse.core.heads import heads_for, to_dependencies
 
 distributed = pytest.importorskip("distributed")
@@ -103,6 +104,47 @@ def test_commands_give_the_same_bytes(address, cli, pcfg, toy, arcs, tmp_path):
         cli(*command, "-o", tmp_path / "here" / out, "--jobs", 1)
         cli(*command, "-o", tmp_path / "there" / out, "--scheduler", address)
         assert (tmp_path / "there" / out).read_bytes() == (tmp_path / "here" / out).read_bytes()
+
+
+def timeless(curve):
+    return [attrs.evolve(row, seconds=0, estimate=round(row.estimate or 0, 8)) for row in curve]
+
+
+@pytest.mark.parametrize("loop", ["sample-selection", "co-training"])
+def test_a_loop_makes_the_same_choices(address, toy, loop):
+    def run():
+        partial = loop == "sample-selection"
+        sizes = {"rounds": 1, "batch": 4, "candidates": 12, "partial": partial}
+        sets = {"labelled": toy[:40], "pool": toy[40:70], "test": toy[70:80]}
+        done = sp.learn(loop, "pcfg" if partial else ["pcfg", "collins"], **sets, **sizes)
+        return timeless(done.curve), [student.examples for student in done.students]
+
+    with sp.cluster(address):
+        there = run()
+    assert there == run()
+
+
+def test_a_grid_comes_home_round_by_round(address, toy, file, tmp_path, monkeypatch):
+    monkeypatch.setattr(grid, "SHIFT", 0)
+    plan = file("grid.toml", '[strategies.a]\nloop = "sample-selection"\nmodels = ["pcfg"]')
+
+    def run(folder, **changes):
+        sets = {"pool": toy[:60], "test": toy[60:70], "labelled_size": 10, "seeds": [1, 2]}
+        results = sp.run_experiment(plan, tmp_path / folder, **sets, **changes, rounds=2)
+        return [timeless(curve) for curve in results.curves["a", "pcfg"].values()]
+
+    def files(folder):
+        paths = (tmp_path / folder).rglob("[!.]*.*")
+        return {
+            p.relative_to(tmp_path / folder): p.suffix == ".spm" and p.read_bytes() for p in paths
+        }
+
+    with sp.cluster(address):
+        there = run("there", batch=5)
+        with pytest.raises(sp.SetupError, match=r"there/a-seed-. holds another run"):
+            run("there", batch=6)
+    assert there == run("here", batch=5)
+    assert files("there") == files("here")
 
 
 def test_a_model_and_a_corpus_go_to_each_worker_once(client, address, pcfg, toy):

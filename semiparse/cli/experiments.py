@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import say
+
+_Decorator = Callable[[options.Command], options.Command]
 
 
 def _list(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -28,11 +31,11 @@ def _seeds(_: click.Context, __: click.Parameter, text: str | None) -> list[int]
         raise click.BadParameter(f"{text!r} is not a list such as 1,2,3") from None
 
 
-def _files(name: str, help: str) -> Any:
+def _files(name: str, help: str) -> _Decorator:
     return click.option(name, multiple=True, metavar="FILE", help=help)
 
 
-def _number(name: str, help: str, least: int = 1) -> Any:
+def _number(name: str, help: str, least: int = 1) -> _Decorator:
     return click.option(name, type=click.IntRange(min=least), metavar="N", help=help)
 
 

@@ -125,7 +125,7 @@ def read_plan(source: StrPath, changes: Mapping[str, Any]) -> Plan:
     for name in [*only, *filter(None, [changes.get("baseline")])]:
         if name not in names:
             raise unknown("strategy", name, names)
-    if baseline not in (None, *names):
+    if baseline and baseline not in names:
         with document.blaming("baseline"):
             raise unknown("strategy", baseline, names)
     strategies = [s for s in strategies if not only or s.name in (*only, baseline)]
@@ -133,7 +133,7 @@ def read_plan(source: StrPath, changes: Mapping[str, Any]) -> Plan:
     if len(seeds) * len(strategies) > MAX_RUNS:
         raise InputError(f"this is over the limit of {MAX_RUNS:,} runs", document.place(("seeds",)))
     for key in ("pool", "test", "labelled"):
-        if key not in data and f"{key}_size" not in data.keys() & {"labelled_size"}:
+        if key not in data and not (key == "labelled" and "labelled_size" in data):
             cause = f"there is no {key} set: give --{key} FILE, or {key} under [data]"
             other = ", or labelled_size to draw it from the pool" * (key == "labelled")
             raise InputError(cause + other, Place(document.name))
@@ -206,8 +206,9 @@ def _layer(document: Document, folder: Path, keys: Keys) -> Strategy:
     if "models" in values:
         with document.blaming(*keys, "models"):
             values["models"] = [_model(folder, name) for name in values["models"]]
-    origins = {key: (*keys, key) for key in ("unit", "assess_every") if key in values}
-    settings, tables = {}, [((), values.pop("set", {}))]
+    origins: dict[str, Keys] = {"unit": (*keys, "unit")} if "unit" in values else {}
+    tables: list[tuple[Keys, dict[str, Any]]] = [((), values.pop("set", {}))]
+    settings = {}
     for owner, table in tables:  # NAME.KEY = VALUE is a table in TOML
         for key, value in table.items():
             if isinstance(value, dict) and not owner:

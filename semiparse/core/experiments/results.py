@@ -58,7 +58,8 @@ class Results:
         yield f"Test {self.metric}: the mean over the seeds, and the range.", rows, []
         if not self.savings:
             return
-        rows, notes = [["strategy", "model", f"at {self.metric}", *map(self._unit, COSTS)]], {}
+        rows = [["strategy", "model", f"at {self.metric}", *map(self._unit, COSTS)]]
+        notes: dict[str, None] = {}
         for names in self.curves:
             if own := [saving for saving in self.savings if saving[:2] == names]:
                 level = f"{statistics.fmean(saving.accuracy for saving in own):.1f}"
@@ -86,9 +87,14 @@ class Results:
         )
         _write_csv(folder / CURVES, ["strategy", "seed", *fields], rounds)
         compared = (
-            [*s[:4], unit, s.own.reached, s.own.spent[unit]]
-            + [s.baseline.spent[unit] if s.baseline.reached else None]
-            + [s.percent(unit) if s.own.reached else None]
+            [
+                *s[:4],
+                unit,
+                s.own.reached,
+                s.own.spent[unit],
+                s.baseline.spent[unit] if s.baseline.reached else None,
+                s.percent(unit) if s.own.reached else None,
+            ]
             for s in self.savings
             for unit in COSTS
         )

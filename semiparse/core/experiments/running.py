@@ -111,7 +111,7 @@ def _read(plan: Plan, tokenizer: Any) -> tuple[Data, int]:
 
 def _try(plan: Plan, strategy: Strategy, sets: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """A strategy's arguments for `learn`, and its metric, if its loop can be put together."""
-    arguments = strategy.values | {"settings": strategy.settings}
+    arguments: dict[str, Any] = strategy.values | {"settings": strategy.settings}
     arguments["recipe"] = arguments.pop("loop")
     arguments["models"] = [load(m) if Path(m).suffix else m for m in arguments["models"]]
     rounds, share = arguments.pop("rounds", None), arguments.pop("pool_share", None)

@@ -61,7 +61,7 @@ def cost_of(curve: Curve, accuracy: float) -> Cost:
     rounds, scores = rising(curve)
     reached = bool(accuracy <= scores[-1] + 1e-9)
     when = float(np.interp(accuracy, scores, rounds)) if reached else curve[-1].round
-    if accuracy <= min(scores[0], scored(curve)[0].score or 0):
+    if accuracy <= scores[0]:  # round 0 is at least as good as the point that it is pooled into
         when = 0
     every = column(curve, "round")
     return Cost(reached, {k: float(np.interp(when, every, column(curve, COSTS[k]))) for k in COSTS})
