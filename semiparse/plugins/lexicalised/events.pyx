@@ -102,6 +102,7 @@ cdef class Events:
     ) except -1 nogil:
         cdef Entry* context
         cdef Entry* event
+        cdef float variety
         cdef int level
         if 3 * (self.size + 2 * levels) > 2 * self.slots:
             self.resize(self.size + 2 * levels)
@@ -109,7 +110,9 @@ cdef class Events:
         for level in range(levels):
             context = entry(self, contexts[level])
             event = entry(self, mix(contexts[level], ~outcome))
-            context.variety += min(event.count + weight, 1) - min(event.count, 1)
+            # It is at least 1, or a context seen only in light trees would count as seen in full.
+            variety = min(context.variety, context.count)
+            context.variety = max(variety + min(event.count + weight, 1) - min(event.count, 1), 1)
             context.count += weight
             event.count += weight
         return 0

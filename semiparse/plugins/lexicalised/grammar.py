@@ -14,10 +14,10 @@ from semiparse.core.estimation import Counting
 from semiparse.core.heads import HeadRules, heads_for
 from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, option
-from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import Inventory, word_codes
 from semiparse.plugins.lexicalised.search import Parameters
+from semiparse.plugins.lexicalised.taggers import Taggers
 from semiparse.plugins.pcfg.grammar import Pcfg
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Lexicalised(Counting):
         automaton = inventory.automaton(events, self.smoothing)
         for tree, program in zip(listed, programs, strict=True):
             automaton.count(program, word_codes(tree.words), tree.weight)
-        tagger = (old.tagger if old else Tagger()).add(listed)
+        tagger = (old.tagger if old else Taggers()).add(listed)
         return attrs.evolve(
             self, parameters=Parameters(coarse, tagger, inventory, events, self.smoothing)
         )
@@ -84,7 +84,7 @@ class Lexicalised(Counting):
         events = Events(arrays["keys"], arrays["counts"])
         parameters = Parameters(
             _COARSE.restore(data["coarse"], unfiled("coarse", arrays)),
-            Tagger.restore(data["tagger"], unfiled("tagger", arrays)),
+            Taggers.restore(data["tagger"], unfiled("tagger", arrays)),
             inventory,
             events,
             self.smoothing,

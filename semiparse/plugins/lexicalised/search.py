@@ -15,10 +15,10 @@ from semiparse.core.chart.search import Emissions
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError
 from semiparse.core.parse import lazy
-from semiparse.core.tagging import Tagger
 from semiparse.plugins.lexicalised.chart import Tables, forest_of
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import BASE, Inventory, word_codes
+from semiparse.plugins.lexicalised.taggers import Taggers
 from semiparse.plugins.pcfg.counts import PHRASE, TAG
 from semiparse.plugins.pcfg.grammar import Pcfg
 from semiparse.plugins.pcfg.parser import tagged_emissions
@@ -41,7 +41,7 @@ class Parameters:
     """All that a head-driven grammar has learned."""
 
     coarse: Pcfg
-    tagger: Tagger
+    tagger: Taggers
     inventory: Inventory
     events: Events
     smoothing: float
@@ -90,7 +90,8 @@ class Search:
         )
         self._tag_of_label = np.minimum(self._shown, rules.tags - 1)
         column = {tag: n for n, tag in enumerate(self._tagger.tags)}
-        self._column = ints([column.get(str(name), 0) for name in rules.names[: rules.tags]])
+        self._column = ints([column.get(str(name), -1) for name in rules.names[: rules.tags]])
+        self._tagged = self._column >= 0
         self._with_parent = ints(
             np.where(rules.label == NONE, NONE, rules.label * (size + 2) + self.coarse.parents + 1)
         )
@@ -107,9 +108,8 @@ class Search:
         emissions = tagged_emissions(self.coarse, sentence)
         probability = emissions.coarse.take(self._tag_of_label, axis=1)
         if tagger:
-            vote = (
-                self._tagger.marginals(sentence.words).take(self._column, axis=1) + _LEAST_VOTE
-            ) ** tagger
+            marginals = self._tagger.marginals(sentence.words).take(self._column, axis=1)
+            vote = (marginals * self._tagged + _LEAST_VOTE) ** tagger
             by_symbol = vote.take(self.rules.label[: self.rules.lexical], axis=1)
             emissions = Emissions(emissions.fine * by_symbol, emissions.coarse * vote)
         leaves = emissions.coarse.take(self._tag_of_label, axis=1)
