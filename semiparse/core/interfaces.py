@@ -129,6 +129,8 @@ class Learner(ABC):
     """What the grammar must offer."""
     incremental: ClassVar[bool] = False
     """Whether a trained grammar needs only the examples that it has not seen."""
+    takes_partial: ClassVar[bool] = False
+    """Whether it can learn from a tree with only some parts known. If not, loops complete them."""
     needs_examples: ClassVar[bool] = True
     """Whether it has nothing to do without any."""
     grammar: ClassVar[str | None] = None

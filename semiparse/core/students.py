@@ -13,9 +13,6 @@ from semiparse.core.model import Model
 from semiparse.core.options import is_trained
 from semiparse.core.training import Trainer
 
-_FROM_MARGINALS = frozenset({"expected_counts", "arc_gradients"})
-"""A learner that needs one of these sums over what is unknown. Others may say ``takes_partial``."""
-
 
 class Lesson(NamedTuple):
     """What a parser was told of one sentence. People's work and machines' never mix."""
@@ -62,8 +59,7 @@ class Student:
     @property
     def takes_partial(self) -> bool:
         """Whether its learner can use a tree with only some parts known."""
-        learner = self.trainer.learner
-        return bool(getattr(learner, "takes_partial", learner.needs & _FROM_MARGINALS))
+        return self.trainer.learner.takes_partial
 
     @property
     def examples(self) -> list[Tree]:

@@ -30,6 +30,7 @@ class Likelihood(Learner):
     """Raises the probability of whatever is known of each tree. It goes on from a trained arc."""
 
     needs: ClassVar[frozenset[str]] = ArcGrammar.offers
+    takes_partial: ClassVar[bool] = True
 
     effort: float = option(1.0, "Multiplies the passes over the trees.", least=0.01, most=100)
 

@@ -24,6 +24,9 @@ class Members(Learner):
         suited = attrs.evolve(self)
         vars(suited).update(
             incremental=_incremental(grammar),
+            takes_partial=all(
+                member.fixed or member.learner.takes_partial for member in grammar.team
+            ),
             needs_examples=bool(grammar.trained) or not all(m.given for m in grammar.team),
         )
         return suited

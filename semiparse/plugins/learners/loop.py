@@ -64,6 +64,7 @@ class Iterating(Learner):
     """A learner that improves a start step by step. A subclass gives the `updates`."""
 
     needs: ClassVar[frozenset[str]] = Expecting.offers
+    takes_partial: ClassVar[bool] = True
 
     iterations: int | None = option(
         None, "The most iterations. By default the grammar says: 20 for pcfg.", least=0
