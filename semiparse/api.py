@@ -36,6 +36,10 @@ from semiparse.core.runs import learn
 from semiparse.core.selection import select
 from semiparse.core.training import assess, train
 from semiparse.induction import induce
+from semiparse.workbench.exporting import export
+from semiparse.workbench.progress import status
+from semiparse.workbench.project import init
+from semiparse.workbench.server import annotate
 
 __all__ = [
     "Answer",
@@ -67,16 +71,19 @@ __all__ = [
     "Tree",
     "Waiting",
     "WordClasses",
+    "annotate",
     "assess",
     "cluster",
     "compare",
     "create",
     "evaluate",
+    "export",
     "from_brackets",
     "from_nltk",
     "hookimpl",
     "induce",
     "induce_classes",
+    "init",
     "lazy",
     "learn",
     "learned",
@@ -88,6 +95,7 @@ __all__ = [
     "register",
     "run_experiment",
     "select",
+    "status",
     "to_nltk",
     "train",
     "write",

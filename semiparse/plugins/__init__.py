@@ -100,7 +100,11 @@ def semiparse_selectors() -> Components:
 
 @hookimpl
 def semiparse_oracles() -> Components:
-    return {"gold": f"{_HERE}.oracles:Gold", "file": f"{_HERE}.oracles:File"}
+    return {
+        "gold": f"{_HERE}.oracles:Gold",
+        "file": f"{_HERE}.oracles:File",
+        "human": "semiparse.workbench.oracle:Human",
+    }
 
 
 @hookimpl
