@@ -36,6 +36,8 @@ from semiparse.core.runs import learn
 from semiparse.core.selection import select
 from semiparse.core.training import assess, train
 from semiparse.induction import induce
+from semiparse.transfer.direct import transfer_direct
+from semiparse.transfer.project import project_trees, transfer_project
 from semiparse.workbench.exporting import export
 from semiparse.workbench.progress import status
 from semiparse.workbench.project import init
@@ -90,6 +92,7 @@ __all__ = [
     "list_plugins",
     "load",
     "option",
+    "project_trees",
     "read",
     "read_classes",
     "register",
@@ -98,6 +101,8 @@ __all__ = [
     "status",
     "to_nltk",
     "train",
+    "transfer_direct",
+    "transfer_project",
     "write",
     "write_parses",
 ]

@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": ("demo", "Watch sample selection work on a small bundled treebank."),
     "train": ("models", "Train a model."),
     "induce": ("models", "Learn a parser from tagged text, with no trees."),
+    "transfer": ("transfer", "Learn a parser from the trees of other languages."),
     "classes": ("classes", "Sort the words of raw text into classes."),
     "parse": ("models", "Parse sentences with a model."),
     "eval": ("evaluation", "Score parses against gold trees."),
