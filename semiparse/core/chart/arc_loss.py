@@ -52,9 +52,13 @@ class Labels:
         elsewhere = self.elsewhere - {"root"} or {"dep"}
         return np.array([[name in side for name in self.names] for side in (on_root, elsewhere)])
 
+    def masked(self, heads: Ints, scores: NDArray[Any]) -> Floats:
+        """A row of scores for each arc, with -inf for the labels that it cannot have."""
+        return np.where(self.allowed[np.minimum(heads, 1)], scores, np.float64(-np.inf))
+
     def log_chances(self, heads: Ints, scores: NDArray[Any]) -> Floats:
         """log P(label | arc), from a row of scores for each arc."""
-        logs = np.where(self.allowed[np.minimum(heads, 1)], scores, np.float64(-np.inf))
+        logs = self.masked(heads, scores)
         logs -= logs.max(1, keepdims=True)
         logs -= np.log(np.exp(logs).sum(1, keepdims=True))
         return logs

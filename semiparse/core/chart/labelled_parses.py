@@ -6,7 +6,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -19,6 +19,8 @@ from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.chart.tree_crf import Indices, Layout, TreeCrf
 from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree, arcs_from
 from semiparse.core.parse import lazy
+
+T = TypeVar("T")
 
 _ARCS_AT_ONCE = 4096
 _NEGLIGIBLE = 1e-10
@@ -102,18 +104,33 @@ class Scored:
         return tree_crf.marginals(self.layout, self.constrained, self.projective)
 
     @lazy
-    def answers(self) -> list[tuple[tuple[Arc, ...], tuple[float, ...]]]:
-        """Each sentence's arcs of minimum risk, and their probabilities."""
-        layout, chances = self.layout, self.summed[1]
-        gains = np.where(self.constrained > -np.inf, chances, -np.inf)
-        heads = np.maximum(tree_crf.best(layout, gains, self.projective), 0)
-        words = np.arange(layout.words)
-        logs = self.label_logs(words, heads)
-        best = logs.argmax(1)
-        names = map(self.labels.names.__getitem__, best.tolist())
-        arcs = arcs_from(heads.tolist(), layout.position.tolist(), names)
-        sure = tuple((chances[layout.rows[:-1] + heads] * np.exp(logs[words, best])).tolist())
-        return [(arcs[a:b], sure[a:b]) for a, b in itertools.pairwise(layout.starts.tolist())]
+    def _chosen(self) -> tuple[Indices, Ints, Indices]:
+        """Every word, with its head of minimum risk and that arc's likeliest label."""
+        words = np.arange(self.layout.words)
+        gains = np.where(self.constrained > -np.inf, self.summed[1], -np.inf)
+        heads = np.maximum(tree_crf.best(self.layout, gains, self.projective), 0)
+        if len(self._given[1]):
+            return words, heads, self.label_logs(words, heads).argmax(1)
+        scores = self.labels.masked(heads, self.label_scores(ints(words), heads))
+        return words, heads, scores.argmax(1)
+
+    def _by_sentence(self, values: tuple[T, ...]) -> list[tuple[T, ...]]:
+        return [values[a:b] for a, b in itertools.pairwise(self.layout.starts.tolist())]
+
+    @lazy
+    def answers(self) -> list[tuple[Arc, ...]]:
+        """Each sentence's arcs of minimum risk."""
+        _, heads, labels = self._chosen
+        names = map(self.labels.names.__getitem__, labels.tolist())
+        return self._by_sentence(arcs_from(heads.tolist(), self.layout.position.tolist(), names))
+
+    @lazy
+    def confidences(self) -> list[tuple[float, ...]]:
+        """The probabilities of `answers`."""
+        words, heads, labels = self._chosen
+        chances = self.summed[1][self.layout.rows[:-1] + heads]
+        chances *= np.exp(self.label_logs(words, heads)[words, labels])
+        return self._by_sentence(tuple(chances.tolist()))
 
 
 class LabelledParse(ArcParse):
@@ -182,13 +199,13 @@ class LabelledParse(ArcParse):
     def tree(self) -> Tree:
         if self.failed:
             return self.best
-        arcs, sure = self._scored.answers[self._number]
-        return self._tree(arcs, sure if self._scored.confidence else None)
+        arcs = self._scored.answers[self._number]
+        return self._tree(arcs, self.confidence if self._scored.confidence else None)
 
     @property
     def confidence(self) -> tuple[float, ...]:
         """The probability of each labelled arc of `tree`."""
-        return (0.0,) * len(self.tags) if self.failed else self._scored.answers[self._number][1]
+        return (0.0,) * len(self.tags) if self.failed else self._scored.confidences[self._number]
 
     @lazy
     def _with_best_labels(self) -> TreeCrf:

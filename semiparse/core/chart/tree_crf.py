@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semiparse.core.chart import spanning, arcs
+from semiparse.core.chart import arcs, projective_logs, spanning
 from semiparse.core.chart.projective import FLAT, Batch
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
 from semiparse.core.parse import lazy
 
 Indices = NDArray[np.intp]
+
+_RANGE = 600
+"""How far behind its word's best an arc may score before the quick chart may lose it."""
 
 
 class Layout:
@@ -70,7 +73,7 @@ def marginals(layout: Layout, scores: Floats, projective: bool = False) -> tuple
         return spanning.marginals(layout.lengths, scores)
     totals, chances = np.empty(len(layout.lengths)), np.empty(len(scores))
     for sentences, cells in _by_length(layout):
-        totals[sentences], chances[cells] = _projective(scores[cells], best=False)
+        totals[sentences], chances[cells] = _projective_marginals(scores[cells])
     return totals, chances
 
 
@@ -82,8 +85,7 @@ def best(layout: Layout, scores: Floats, projective: bool = False) -> Ints:
     heads = np.empty(layout.words, np.int32)
     for sentences, cells in _by_length(layout):
         words = layout.starts[sentences, None] + np.arange(cells.shape[1])
-        totals, found = _projective(scores[cells], best=True)
-        heads[words] = np.where(totals[:, None] > -np.inf, found, -1)
+        heads[words] = _projective_best(scores[cells])
     return heads
 
 
@@ -94,22 +96,27 @@ def _by_length(layout: Layout) -> Iterator[tuple[Indices, Indices]]:
         yield sentences, first[:, None, None] + np.arange(n * (n + 1)).reshape(n, n + 1)
 
 
-def _projective(scores: Floats, best: bool) -> tuple[Floats, Any]:
-    """Log totals, with marginals or best heads, for a stack of matrices."""
+def _normalised(scores: Floats) -> tuple[Floats, Floats, Floats]:
+    """A stack of matrices with each row's best at 0, what each lost by that, and its range."""
     n = scores.shape[1]
     scores = np.where(np.eye(n, n + 1, 1, bool), -np.inf, scores)
     top = np.maximum(scores.max(2, keepdims=True), -1e300)
     scores -= top
-    batch = Batch.of_arcs(np.exp(scores))
-    totals, found = batch.best(FLAT) if best else batch.marginals(FLAT)
-    for i in np.flatnonzero(totals == -np.inf):
-        # Either there is no tree, or the weights are too small for the chart. Flatter scores have
-        # the same best tree, and nearly the same marginals when they are as sharp as this.
-        finite = np.where(scores[i] > -np.inf, scores[i], 0)
-        if finite.min() < -1:
-            (total,), (found[i],) = _projective(scores[i : i + 1] / 2, best)
-            totals[i] = 2 * total if best else total + (found[i] * finite).sum() / 2
-    return totals + top.sum((1, 2)), found
+    return scores, top.sum((1, 2)), -scores.min((1, 2), where=scores > -np.inf, initial=0)
+
+
+def _projective_best(scores: Floats) -> Ints:
+    scores, _, ranges = _normalised(scores)
+    totals, heads = Batch.of_arcs(np.exp(scores / np.maximum(ranges, 1)[:, None, None])).best(FLAT)
+    return np.where(totals[:, None] > -np.inf, heads, -1)
+
+
+def _projective_marginals(scores: Floats) -> tuple[Floats, Floats]:
+    scores, lost, ranges = _normalised(scores)
+    totals, chances = Batch.of_arcs(np.exp(scores)).marginals(FLAT)
+    for i in np.flatnonzero((totals == -np.inf) | (np.minimum(-totals, ranges) > _RANGE)):
+        totals[i], chances[i] = projective_logs.marginals(scores[i])
+    return totals + lost, chances
 
 
 class TreeCrf:

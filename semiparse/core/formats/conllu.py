@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semiparse.core.data import Arc, DependencyTree, Sentence
 from semiparse.core.errors import InputError, Place
 from semiparse.core.formats import text
 from semiparse.core.formats.base import UNKNOWN, Format, Output, Source, known, memoized, tokens
+from semiparse.core.formats.conllu_cells import filled
 
 MAX_LINES = 100_000
 CONFIDENCE = "Confidence="
@@ -21,8 +22,7 @@ _READ = (FORM, UPOS, HEAD, DEPREL)
 
 _IDS = [f"\n{word}" for word in range(1, 1000)]
 _OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
-_WORD_LINE = re.compile(r"[0-9]+\t").match
-_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t").match
+_NO_ARC = "\t".join([UNKNOWN] * 3)
 _SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
 _RANKING = re.compile(r"# (rank|log_joint) = ").match
 _OPENING = re.compile(r"#[ \t]*(new(doc|par)\b|parallel_id|global\.)").match
@@ -205,47 +205,33 @@ def lines_of(sentence: Sentence) -> list[str]:
     same_arcs = record is not None and record.parts is parts
     if record and same_arcs and record.tags == sentence.tags:
         return record.text.split("\n")
-    lines, n = record.text.split("\n") if record else list(_lines(sentence)), len(sentence.words)
-    if not n:
-        return lines
-    places: Sequence[int] = range(len(lines) - n, len(lines))
-    if not lines[-n].startswith("1\t"):  # so there are other lines among the words'
-        if not same_arcs:  # an empty node belongs to the enhanced graph, which is now out of date
-            lines = list(itertools.filterfalse(_EMPTY_NODE, lines))
-        places = list(itertools.compress(itertools.count(), map(_WORD_LINE, lines)))
-    cells = "\t".join([lines[place] for place in places]).split("\t")
-    columns: list[Iterable[str]] = [cells[i::10] for i in range(10)]
-    columns[UPOS] = map(_column, sentence.tags)
-    if not same_arcs:
-        columns[HEAD:] = _arc_columns(sentence, cells[MISC::10], not record or record.universal)
-    for place, line in zip(places, map("\t".join, zip(*columns, strict=True)), strict=True):
-        lines[place] = line
-    return lines
-
-
-def _arc_columns(sentence: Sentence, misc: list[str], universal: bool) -> list[Iterable[str]]:
-    """HEAD, DEPREL, DEPS and MISC."""
-    n, parts = len(misc), arcs_of(sentence)
-    heads, labels = [UNKNOWN] * n, [UNKNOWN] * n
-    for head, word, label in parts:
-        if 0 < word <= n:
-            heads[word - 1], labels[word - 1] = str(head), _column(label)
-    if not universal:
-        misc = [entries if "=" in entries else UNKNOWN for entries in misc]  # PDEPREL
+    block = record.text if record else "\n".join(_lines(sentence))
+    tags = list(map(_column, sentence.tags))
+    if same_arcs:
+        return filled(block, tags, None, None).split("\n")
+    arcs = [_NO_ARC] * len(tags)
+    for arc in parts:
+        if 0 < arc[1] <= len(tags):
+            arcs[arc[1] - 1] = _arc_cells(arc)
     confidence = getattr(sentence, "confidence", None) or ()
-    if confidence or CONFIDENCE in "".join(misc):
-        fitting = zip(parts, confidence, strict=True) if len(confidence) == len(parts) else ()
-        sure = {arc[1]: value for arc, value in fitting}
-        misc = [_with_confidence(entries, sure.get(word)) for word, entries in enumerate(misc, 1)]
-    return [heads, labels, [UNKNOWN] * n, misc]
+    fitting = zip(parts, confidence, strict=True) if len(confidence) == len(parts) else ()
+    sure, universal = {arc[1]: value for arc, value in fitting}, not record or record.universal
+
+    def misc(word: int, old: str) -> str:
+        """Neither an earlier confidence nor CoNLL-X's PDEPREL applies to a new arc."""
+        entries = old.split("|") if old != UNKNOWN and (universal or "=" in old) else []
+        entries = [entry for entry in entries if not entry.startswith(CONFIDENCE)]
+        if word in sure:
+            entries.append(f"{CONFIDENCE}{sure[word]:.4f}")
+        return "|".join(entries) or UNKNOWN
+
+    changes = sure or not universal or CONFIDENCE in block
+    return filled(block, tags, arcs, misc if changes else None).split("\n")
 
 
-def _with_confidence(misc: str, confidence: float | None) -> str:
-    """MISC for a new arc, to which an earlier confidence does not apply."""
-    entries = [e for e in misc.split("|") if e != UNKNOWN and not e.startswith(CONFIDENCE)]
-    if confidence is not None:
-        entries.append(f"{CONFIDENCE}{confidence:.4f}")
-    return "|".join(entries) or UNKNOWN
+@memoized
+def _arc_cells(arc: Arc) -> str:
+    return f"{arc.head}\t{_column(arc.label)}\t{UNKNOWN}"
 
 
 @memoized

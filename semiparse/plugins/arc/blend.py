@@ -24,9 +24,9 @@ class Blend(NamedTuple):
     """A factor for each scorer's arcs and labels."""
 
     network_arcs: float = 0.45
-    linear_arcs: float = 0.5
-    network_labels: float = 0.5
-    linear_labels: float = 0.5
+    linear_arcs: float = 0.36
+    network_labels: float = 0.4
+    linear_labels: float = 0.4
     support: float = 100
     """How many arcs these rest on."""
 
@@ -35,6 +35,10 @@ class Blend(NamedTuple):
         if not (all(_LEAST <= n <= _MOST for n in self[:4]) and 0 < self.support <= _MEMORY):
             raise ValueError("its blend is out of range")
         return self
+
+    def softened(self, factor: float) -> Blend:
+        """A blend that is less sure."""
+        return Blend(*[*(max(factor * own, _LEAST) for own in self[:4]), self.support])
 
     def arcs(self, network: Singles, linear: Singles) -> Singles:
         """The scores of arcs."""
@@ -50,6 +54,7 @@ class Blend(NamedTuple):
         """Newton's method, held near this blend. ``scores`` are in the order of the factors."""
         start = factors = np.array(self[:4])
         stiffness = _STIFFNESS * self.support
+        reach = 1 + min(arcs / self.support, 3) / 2  # a few odd trees must not upset the blend
 
         def assessed(factors: Floats) -> tuple[float, Floats]:
             blend, away = Blend(*factors.tolist()), factors - start
@@ -66,7 +71,7 @@ class Blend(NamedTuple):
             values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
             step = vectors / np.maximum(values, stiffness) @ vectors.T @ slope
             while abs(step).max() > _PROBE:
-                trial = (factors - step).clip(_LEAST, _MOST)
+                trial = (factors - step).clip(start / reach, start * reach).clip(_LEAST, _MOST)
                 if (found := assessed(trial))[0] < value:
                     factors, (value, slope) = trial, found
                     break

@@ -17,18 +17,21 @@ from semiparse.core.data import PERSON, Sentence
 from semiparse.core.interfaces import Step, Training
 from semiparse.plugins.arc.grammar import ArcGrammar
 from semiparse.plugins.arc.linear import LinearDescent
-from semiparse.plugins.arc.network import NetworkDescent
+from semiparse.plugins.arc.network_training import NetworkDescent
 from semiparse.plugins.arc.words import Atoms, Singles, Words, runs
 
 Mask = NDArray[np.bool_]
 
-_BATCH, _BUCKET = 128, 4
-"""Words in a batch, and how many batches are sorted by length together."""
+_BATCH = (2000, 20_000, 400_000, 3_000_000), (24, 128, 128, 320)
+"""Numbers of words to visit, and the words in a batch for each."""
+_BUCKET = 4
+"""How many batches are sorted by length together."""
 _NETWORK_PASSES, _LINEAR_PASSES = 24, 6
-_HELD_OUT, _MOST_HELD_OUT = 0.1, 3000
-_EARLY = 0.75
-"""The share of the passes that come before calibration."""
-_NEW_PASSES, _NEW_LINEAR_PASSES, _REPLAY, _WARM_RATE = 8, 4, 36_000, 0.5
+_HELD_OUT, _MOST_HELD_OUT = ((1500, 6000), (0.2, 0.1)), 3000
+"""Numbers of words and the share of each to calibrate on, and the most words to use."""
+_EARLY, _LATE_DRIFT = 0.75, 0.97
+"""The share of the passes before calibration, and what undoes the sureness that the rest add."""
+_NEW_PASSES, _NEW_LINEAR_PASSES, _REPLAY, _LINEAR_REPLAY, _WARM_RATE = 8, 4, 32_000, 10_000, 0.5
 """Going on: passes over the new trees, words of old ones to revisit, and the first rate."""
 _MOST_BOOST = 8
 _STEPS = 10
@@ -37,7 +40,7 @@ _STEPS = 10
 
 def _passes(words: float) -> float:
     """How often the network should see each of so many words."""
-    return float(_NETWORK_PASSES * min((8000 / max(words, 1)) ** 0.2, 1.5))
+    return float(_NETWORK_PASSES * min((8000 / max(words, 1)) ** 0.2, 2.5))
 
 
 class _Batch(NamedTuple):
@@ -83,17 +86,16 @@ class Course:
         return attrs.evolve(self._grammar, parameters=self._own)
 
     def _begin(self, new: Mask) -> None:
-        held, passes, late = (
-            self._held_out(new, _HELD_OUT),
-            _passes(self._lengths.sum()),
-            1 - _EARLY,
-        )
+        words = self._lengths.sum()
+        held = self._held_out(new, float(np.interp(words, *_HELD_OUT)))
+        passes, late = _passes(words), 1 - _EARLY
         shares = self._shares(~held) * _EARLY
         self._stage(shares * passes, shares * _LINEAR_PASSES, (1, late))
         self._calibrate(held)
         shares = self._shares(np.ones_like(held)) * late
         network, linear = shares * np.where(held, 2, 1), shares * np.where(held, 3, 1)
         self._stage(network * passes, linear * _LINEAR_PASSES, (late, 0))
+        self._own = self._own._replace(blend=self._own.blend.softened(_LATE_DRIFT))
 
     def _go_on(self, new: Mask) -> None:
         self._calibrate(self._held_out(new, 1))
@@ -102,7 +104,8 @@ class Course:
         shares[new] = np.minimum(shares[new], 2)
         replay = min(max(_REPLAY, _NEW_PASSES * fresh) / old, _NEW_PASSES)
         network = shares * np.where(new, _NEW_PASSES, replay)
-        linear = shares * _NEW_LINEAR_PASSES * np.where(new, 1, min(fresh / old, 0.5))
+        replay = min(max(_LINEAR_REPLAY, _NEW_LINEAR_PASSES * fresh) / old, _NEW_LINEAR_PASSES)
+        linear = shares * np.where(new, _NEW_LINEAR_PASSES, replay)
         self._stage(network, linear, (_WARM_RATE, 0))
 
     def _shares(self, among: Mask) -> Floats:
@@ -115,7 +118,7 @@ class Course:
         return shares
 
     def _held_out(self, new: Mask, share: float) -> Mask:
-        """A sample of the new trees, to calibrate on: people's, unless it has never seen one."""
+        """A sample of the new trees, to calibrate on: people's, if there are any at all."""
         order = self._rng.permutation(np.flatnonzero(new & (self._people | ~self._people.any())))
         words = self._lengths[order].cumsum()
         held = np.zeros_like(new)
@@ -146,10 +149,10 @@ class Course:
         if held.any():
             self._prepare(numbers := np.flatnonzero(held))
             batch = self._batch(numbers)
-            passes = own.network.widened(labels).read(batch.words), own.linear.read(batch.words)
-            scores = [one.scores for one in passes] + [
-                one.labels(batch.arcs, labels) for one in passes
-            ]
+            network = own.network.widened(labels).read(batch.words)
+            passes = network, own.linear.read(batch.words, network.scores)
+            scores = [one.scores for one in passes]
+            scores += [one.labels(batch.arcs, labels) for one in passes]
             known = int((batch.evidence.known >= 0).sum())
             self._own = own._replace(blend=own.blend.fitted(scores, batch.loss, known))
 
@@ -162,7 +165,8 @@ class Course:
         turn = np.arange(len(numbers)) - (counts.cumsum() - counts)[numbers]
         numbers = numbers[np.argsort((turn + rng.random(len(numbers))) / counts[numbers])]
         self._prepare(numbers)
-        size = _BATCH * np.clip(self._lengths[numbers].sum() / 400_000, 1, 9) ** 0.5
+        visited = self._lengths[numbers].sum()
+        size = np.interp(visited, *_BATCH)
         batches: list[Indices] = []
         # Sentences of like length share a batch, as the network takes four at a time.
         for run in runs(self._lengths[numbers].tolist(), int(_BUCKET * size)):

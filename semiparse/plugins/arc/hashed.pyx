@@ -97,7 +97,7 @@ cdef class Features:
         return count + seen
 
     def arcs(self, const Weight[::1] table, float[::1] out):
-        """The score of every arc."""
+        """Put its score in place of each 0. Other cells are passed over."""
         with nogil:
             sweep(self, <Weight*> &table[0], &out[0], NULL, NULL, 0, 0)
 
@@ -211,7 +211,7 @@ cdef void sweep(
                 while 0 <= head <= n:
                     other = first + head - 1 if head else f.root
                     tag = f.tags[other] & 31 if head else 0
-                    if not slopes or fabs(slopes[row + head]) > least:
+                    if fabs(slopes[row + head]) > least if slopes else not out[row + head]:
                         rivals, alike = min(met[tag], 3) if head else 0, met[f.tags[word] & 31]
                         between[0] = (1 + rivals) * 0x9E3779B9U
                         between[1] = (1 + min(alike, 2) + 3 * min(rivals, 1)) * 0x9E3779B9U

@@ -59,13 +59,13 @@ class Likelihood(Learner):
             tags = (*own.tags, *sorted(found.difference(own.tags)))
         else:
             earlier = own.tagger or Tagger()
-            taught = tagging.lessons(new, [listed[i] for i in np.flatnonzero(~is_new)], rng)
-            later = earlier.add(taught)
+            lessons = tagging.lessons(new, [listed[i] for i in np.flatnonzero(~is_new)], rng)
+            later = tagging.taught(earlier, lessons)
             tags, tagger = later.tags, later if later.tags else None
             pairs = zip(sentences.tolist(), listed, strict=True)
             fresh = {key: s for key, s in pairs if len(guessed.get(key, ())) != len(s)}
             seen, unseen = len(own.history.guesses), list(fresh.values())
-            guesses = tagging.held_out(earlier, seen, tags, taught, unseen, training.jobs)
+            guesses = tagging.held_out(earlier, seen, tags, lessons, unseen, training.jobs)
             more = dict(zip(fresh, guesses, strict=True))
             guessed |= more
 

@@ -16,6 +16,7 @@ _UNIT = 1 / 128
 _FLOOR = 1.0
 """AdaGrad's first sum of squares. A stored one is 4 * log2(sum / _FLOOR)."""
 _SQUARES = (_FLOOR * 2 ** (np.arange(256) / 4)).astype(np.float32)
+_BEAM, _LIKENESS, _NEVER = 7, 0.75, 1e9
 _RATE, _LABEL_RATE, _LEAST, _DROPOUT = (
     0.1,
     0.25,
@@ -86,14 +87,35 @@ class LinearPass:
     """The scores of one batch."""
 
     def __init__(
-        self, table: NDArray[Any], words: Words, rng: np.random.Generator | None = None
+        self,
+        table: NDArray[Any],
+        words: Words,
+        rng: np.random.Generator | None = None,
+        guide: Singles | None = None,
     ) -> None:
-        """With a generator, the table is in training, and some features are dropped."""
+        """With a generator, the table is in training, and some features are dropped.
+
+        An arc that the scores in ``guide`` put far behind its word's best is not looked up. It is
+        put nearly as far behind the best of those that are.
+        """
         self._table, self._scale = table, np.float32(1 if rng else _UNIT * (1 - _DROPOUT))
         self.for_arcs, self.for_labels = _ARCS.features(words, rng), _LABELS.features(words, rng)
-        self.scores = np.zeros(words.layout.rows[-1], np.float32)
+        layout = words.layout
+
+        def best(scores: Singles) -> Singles:
+            return np.maximum.reduceat(scores, layout.rows[:-1]).repeat(layout.widths)
+
+        self.scores = np.zeros(layout.rows[-1], np.float32)
+        if guide is not None:
+            behind = guide.copy()
+            behind[layout.rows[:-1] + layout.position] = -_NEVER
+            behind -= best(behind)
+            self.scores[hopeless := behind < -_BEAM] = -_NEVER
         self.for_arcs.arcs(table, self.scores)
         self.scores *= self._scale
+        if guide is not None:
+            np.copyto(self.scores, best(self.scores) + _LIKENESS * behind, where=hopeless)
+            self.scores[layout.rows[:-1] + layout.position] = 0
 
     def labels(self, arcs: Ints, count: int) -> Singles:
         """A row of scores for each arc."""
@@ -116,9 +138,9 @@ class Linear(NamedTuple):
         size = hashed.SIZE
         return Linear(checked(self.weights, np.int16, size), checked(self.squares, np.uint8, size))
 
-    def read(self, words: Words) -> LinearPass:
-        """Score a batch."""
-        return LinearPass(self.weights, words)
+    def read(self, words: Words, guide: Singles) -> LinearPass:
+        """Score a batch, given the network's scores."""
+        return LinearPass(self.weights, words, guide=guide)
 
 
 class LinearDescent:

@@ -59,7 +59,8 @@ class Graph(Parser):
     def _scored(self, grammar: ArcGrammar, sentences: Sequence[Sentence]) -> Scored:
         own = grammar.trained
         words, guesses = grammar.words_of(sentences)
-        network, linear = own.network.read(words), own.linear.read(words)
+        network = own.network.read(words)
+        linear = own.linear.read(words, network.scores)
 
         def label_scores(dependents: Ints, heads: Ints) -> Singles:
             asked = words.arcs(dependents, heads), len(own.labels.names)

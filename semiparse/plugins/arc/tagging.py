@@ -38,6 +38,12 @@ def lessons(
     return [s if s.source == PERSON else attrs.evolve(s, weight=s.weight * trust) for s in chosen]
 
 
+def taught(tagger: Tagger, examples: Sequence[Sentence]) -> Tagger:
+    """The tagger after some `lessons`, in which people have the last word."""
+    tagger = tagger.add(s for s in examples if s.source != PERSON)
+    return tagger.add(s for s in examples if s.source == PERSON)
+
+
 def _guesses(
     tagger: Tagger, tags: Sequence[str], sentences: Sequence[Sentence]
 ) -> list[NDArray[np.uint16]]:
@@ -54,7 +60,7 @@ def held_out(
     earlier: Tagger,
     seen: int,
     tags: Sequence[str],
-    taught: Sequence[Sentence],
+    examples: Sequence[Sentence],
     fresh: Sequence[Sentence],
     jobs: int | None,
 ) -> list[NDArray[np.uint16]]:
@@ -70,7 +76,7 @@ def held_out(
 
     def guessed(fold: int) -> list[NDArray[np.uint16]]:
         hidden = {sentence.words for sentence in fresh[fold::folds]}
-        tagger = earlier.add(s for s in taught if s.words not in hidden)
+        tagger = taught(earlier, [s for s in examples if s.words not in hidden])
         return _guesses(tagger, tags, fresh[fold::folds])
 
     found = list(ordered_map(guessed, range(folds), jobs))
