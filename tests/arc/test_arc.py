@@ -83,6 +83,11 @@ def test_going_on_learns_new_labels_and_tags_and_keeps_the_old(model, trees):
     assert "discourse" not in model.grammar.trained.labels.names
 
 
+def test_going_on_with_no_arcs_leaves_the_scorers_alone(model, trees):
+    later = sp.train(model, [tree.bare(tags=True) for tree in trees[100:110]])
+    assert (later.grammar.trained.network.dense == model.grammar.trained.network.dense).all()
+
+
 def test_given_tags_and_arcs_are_kept(model, trees):
     tree = trees[300]
     given = attrs.evolve(tree, tags=["ODD", *tree.tags[1:]], parts=[sp.Arc(len(tree), 1, "odd")])

@@ -23,8 +23,6 @@ from semiparse.core.parse import lazy
 T = TypeVar("T")
 
 _ARCS_AT_ONCE = 4096
-_NEGLIGIBLE = 1e-10
-"""The labels of an arc with a lower marginal add nothing to the entropy."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -45,8 +43,8 @@ class Scored:
     projective: bool = False
     confidence: bool = False
     """Whether `Parse.tree` carries the probability of each of its arcs."""
-    floor: float = 1e-5
-    """`Parse.marginals` leaves out labelled arcs that are less probable than this."""
+    floor: float = 1e-6
+    """Marginals leave out less probable labelled arcs, and the entropy such arcs' labels."""
 
     def parses(self) -> list[LabelledParse]:
         """One for each sentence."""
@@ -239,7 +237,8 @@ class LabelledParse(ArcParse):
             return 0.0
         chances = self.arc_marginals
         means = self._over_labels(
-            chances > _NEGLIGIBLE, lambda logs: (np.exp(logs) * np.maximum(logs, -1e3)).sum(1)
+            chances > self._scored.floor,
+            lambda logs: (np.exp(logs) * np.maximum(logs, -1e3)).sum(1),
         )
         return tree_crf.entropy(self._scores + means, chances, self.log_total)
 

@@ -10,13 +10,13 @@ cdef struct Ends:  # an arc's hidden layer is the ReLU of the sum of these three
 
 
 cdef inline Ends ends_of(
-    float* words, float* distances, int size, int word, int position, int head
+    const float* words, const float* distances, int size, int word, int position, int head
 ) noexcept nogil:
     """Each word has a row as a dependent, then one as a head. The root's is in ``distances``."""
     cdef Ends ends
-    ends.dependent = words + 2 * size * <Py_ssize_t> word
-    ends.distance = distances + size * distance(position, head)
-    ends.head = distances + size
+    ends.dependent = <float*> words + 2 * size * <Py_ssize_t> word
+    ends.distance = <float*> distances + size * distance(position, head)
+    ends.head = <float*> distances + size
     if head:
         ends.head = ends.dependent + size * (2 * (head - position) + 1)
     return ends
@@ -37,8 +37,8 @@ cdef inline void spread(Ends slopes, int size, const float* slope) noexcept nogi
 
 
 def arc_scores(
-    const int[::1] starts, float[:, ::1] words, float[:, ::1] distances, const float[:, ::1] reader,
-    float[::1] out,
+    const int[::1] starts, const float[:, ::1] words, const float[:, ::1] distances,
+    const float[:, ::1] reader, float[::1] out,
 ):
     """Every arc's hidden layer, times its dependent's row of ``reader`` or the only row."""
     cdef int size = distances.shape[1], i, n, word, position, head
@@ -58,7 +58,7 @@ def arc_scores(
                     at += 1
 
 
-def layers(const int[:, ::1] arcs, float[:, ::1] words, float[:, ::1] distances):
+def layers(const int[:, ::1] arcs, const float[:, ::1] words, const float[:, ::1] distances):
     """The hidden layer of some arcs, each given as its word, that word's position and its head."""
     cdef int size = distances.shape[1], i
     result = np.empty((arcs.shape[0], size), np.float32)

@@ -33,7 +33,7 @@ _EARLY, _LATE_DRIFT = 0.75, 0.97
 """The share of the passes before calibration, and what undoes the sureness that the rest add."""
 _NEW_PASSES, _NEW_LINEAR_PASSES, _REPLAY, _LINEAR_REPLAY, _WARM_RATE = 8, 4, 32_000, 10_000, 0.5
 """Going on: passes over the new trees, words of old ones to revisit, and the first rate."""
-_MOST_BOOST = 8
+_MOST_BOOST, _HEAVIEST = 8, 1000
 _STEPS = 10
 """How many points a stage gives to the report."""
 
@@ -72,33 +72,34 @@ class Course:
         self._training, self._effort, self._rng = training, effort, rng
         self._own = grammar.trained
         self._lengths = np.array([len(example.words) for example in examples], int)
-        self._weights = np.array([example.weight for example in examples], float)
+        self._weights = np.minimum([example.weight for example in examples], _HEAVIEST, dtype=float)
         self._people = np.array([example.source == PERSON for example in examples], bool)
         self._prepared: dict[int, tuple[Atoms, Evidence]] = {}
 
     def taken(self, new: Mask, trained: bool) -> ArcGrammar:
         """The grammar after training. ``new`` marks the examples that it has not seen."""
         words, fresh = self._lengths.sum(), self._lengths[new].sum()
+        # Machine-made trees may be this model's own, and would then tell it that it is never wrong.
+        judges = new & self._people if trained or self._people.any() else new
         if trained and fresh <= max(words / 2, 2 * _MOST_HELD_OUT):
+            self._calibrate(self._held_out(judges, 1))
             self._go_on(new)
         else:
-            self._begin(new)
+            self._begin(self._held_out(judges, float(np.interp(words, *_HELD_OUT))))
         return attrs.evolve(self._grammar, parameters=self._own)
 
-    def _begin(self, new: Mask) -> None:
-        words = self._lengths.sum()
-        held = self._held_out(new, float(np.interp(words, *_HELD_OUT)))
-        passes, late = _passes(words), 1 - _EARLY
+    def _begin(self, held: Mask) -> None:
+        passes, late = _passes(self._lengths.sum()), 1 - _EARLY
         shares = self._shares(~held) * _EARLY
         self._stage(shares * passes, shares * _LINEAR_PASSES, (1, late))
         self._calibrate(held)
         shares = self._shares(np.ones_like(held)) * late
         network, linear = shares * np.where(held, 2, 1), shares * np.where(held, 3, 1)
         self._stage(network * passes, linear * _LINEAR_PASSES, (late, 0))
-        self._own = self._own._replace(blend=self._own.blend.softened(_LATE_DRIFT))
+        if held.any():
+            self._own = self._own._replace(blend=self._own.blend.softened(_LATE_DRIFT))
 
     def _go_on(self, new: Mask) -> None:
-        self._calibrate(self._held_out(new, 1))
         shares, fresh = self._shares(np.ones_like(new)), self._lengths[new].sum()
         old = max(shares[~new] @ self._lengths[~new], 1)
         shares[new] = np.minimum(shares[new], 2)
@@ -117,11 +118,11 @@ class Course:
         shares: Floats = among * np.where(self._people, boost, 1.0) * scale
         return shares
 
-    def _held_out(self, new: Mask, share: float) -> Mask:
-        """A sample of the new trees, to calibrate on: people's, if there are any at all."""
-        order = self._rng.permutation(np.flatnonzero(new & (self._people | ~self._people.any())))
+    def _held_out(self, among: Mask, share: float) -> Mask:
+        """A sample of some trees, to calibrate on."""
+        order = self._rng.permutation(np.flatnonzero(among))
         words = self._lengths[order].cumsum()
-        held = np.zeros_like(new)
+        held = np.zeros_like(among)
         held[order[words <= min(share * words.max(initial=0), _MOST_HELD_OUT)]] = True
         return held
 

@@ -35,7 +35,7 @@ class Graph(Parser):
 
     projective: bool = option(False, "Allow no crossing arcs, in parsing and in training.")
     confidence: bool = option(False, "Write each arc's probability to MISC, as Confidence.")
-    floor: float = option(1e-5, "Marginals leave out less probable arcs.", least=0, most=1)
+    floor: float = option(1e-6, "Marginals leave out less probable arcs.", least=0, most=1)
 
     def suited_to(self, grammar: ArcGrammar) -> Self:
         suited = attrs.evolve(self)
