@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import attrs
@@ -41,10 +41,10 @@ Part = Span | Arc
 
 def arcs_from(
     heads: Iterable[int], dependents: Iterable[int], labels: Iterable[str | None]
-) -> tuple[Arc, ...]:
+) -> Iterator[Arc]:
     """Many arcs, made without a Python call for each."""
     fields = zip(heads, dependents, labels, strict=False)
-    return tuple(map(tuple.__new__, itertools.repeat(Arc), fields))
+    return map(tuple.__new__, itertools.repeat(Arc), fields)
 
 
 def _words(words: Iterable[str]) -> tuple[str, ...]:

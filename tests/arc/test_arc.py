@@ -88,6 +88,14 @@ def test_going_on_with_no_arcs_leaves_the_scorers_alone(model, trees):
     assert (later.grammar.trained.network.dense == model.grammar.trained.network.dense).all()
 
 
+def test_it_votes_in_an_ensemble(model, trees, tmp_path):
+    model.save(path := tmp_path / "m.spm")
+    both = sp.train("ensemble", settings={"members": f"{path},{path}"})
+    for own, voted in zip(model.parse(trees[300:310]), both.parse(trees[300:310]), strict=True):
+        assert voted.tree == own.tree
+        assert voted.marginals == pytest.approx(pickle.loads(pickle.dumps(own.marginals)))
+
+
 def test_given_tags_and_arcs_are_kept(model, trees):
     tree = trees[300]
     given = attrs.evolve(tree, tags=["ODD", *tree.tags[1:]], parts=[sp.Arc(len(tree), 1, "odd")])

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 import semiparse as sp
 from semiparse.core.chart import tree_crf
 from semiparse.core.chart.arc_loss import Evidence, Labels, loss
+from semiparse.core.chart.arc_marginals import likely
 from semiparse.core.chart.labelled_parses import Scored
 from semiparse.core.chart.tree_crf import Layout, TreeCrf
 
@@ -116,7 +117,8 @@ def test_a_parse_agrees_with_enumeration(projective, seed):
     for tree, chance in chances.items():
         for arc in tree:
             marginals[arc] = marginals.get(arc, 0) + chance
-    assert parse.marginals == pytest.approx(marginals)
+    assert dict(parse.marginals) == pytest.approx(marginals)
+    assert dict(likely(parse.marginals, 0.1)).keys() == {a for a in marginals if marginals[a] > 0.1}
     assert (parse.log_total, parse.log_joint) == pytest.approx((total, max(sums.values())))
     assert parse.entropy == pytest.approx(-sum(p * math.log(p) for p in chances.values()), abs=1e-7)
     assert parse.log_count == pytest.approx(math.log(len(sums)))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -111,3 +112,31 @@ def ranked_projective(batch: Batch, tables: Tables) -> Iterator[tuple[float, Int
         return -math.log(share) if share else math.inf, int(shares.max(1).argmax())
 
     return ranked(batch.length, best, runner_up)
+
+
+def labelled_ranking(
+    trees: Iterable[tuple[float, Ints]], label_logs: Callable[[Ints], Floats]
+) -> Iterator[tuple[float, list[int], list[int]]]:
+    """The score, heads and label numbers of each labelled tree, the best first.
+
+    ``trees`` are ranked by their scores with their best labels.
+    """
+    trees, order = iter(trees), itertools.count()
+    heap: list[tuple[float, int, Any, tuple[int, ...]]] = []
+    changed: tuple[int, ...] = ()  # a word for each step down its list of labels, in order
+    while True:
+        if not changed:
+            for score, heads in itertools.islice(trees, 1):
+                logs = label_logs(heads)
+                tree = heads.tolist(), np.argsort(-logs, kind="stable"), -np.sort(-logs)
+                heapq.heappush(heap, (-score, next(order), tree, ()))
+        if not heap:
+            return
+        cost, _, tree, changed = heapq.heappop(heap)
+        listed, labels, logs = tree
+        ranks = np.bincount(np.array(changed, int), minlength=len(listed))
+        yield -cost, listed, labels[range(len(listed)), ranks].tolist()
+        for word in range(changed[-1] if changed else 0, len(listed)):
+            own, *lower = logs[word, ranks[word] : ranks[word] + 2].tolist()
+            if lower and lower[0] > -math.inf:
+                heapq.heappush(heap, (cost + own - lower[0], next(order), tree, (*changed, word)))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import heapq
+import copy
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import attrs
@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from semiparse.core.chart import tree_crf
 from semiparse.core.chart.arc_loss import Evidence, Labels
+from semiparse.core.chart.arc_marginals import ArcMarginals, Pairs
 from semiparse.core.chart.arc_parses import ArcParse
+from semiparse.core.chart.arcs import labelled_ranking
 from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.chart.tree_crf import Indices, Layout, TreeCrf
 from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree, arcs_from
@@ -120,7 +122,8 @@ class Scored:
         """Each sentence's arcs of minimum risk."""
         _, heads, labels = self._chosen
         names = map(self.labels.names.__getitem__, labels.tolist())
-        return self._by_sentence(arcs_from(heads.tolist(), self.layout.position.tolist(), names))
+        arcs = arcs_from(heads.tolist(), self.layout.position.tolist(), names)
+        return self._by_sentence(tuple(arcs))
 
     @lazy
     def confidences(self) -> list[tuple[float, ...]]:
@@ -178,16 +181,16 @@ class LabelledParse(ArcParse):
         logs = self.label_logs(np.array([word - 1]), np.array([head]))
         return self._scored.labels.names[logs.argmax()]
 
-    def _as_given(self, arcs: tuple[Arc, ...]) -> tuple[Arc, ...]:
+    def _as_given(self, arcs: Iterable[Arc]) -> Iterable[Arc]:
         given = {word: arc for word, arc in self.known.items() if arc.label}
-        return tuple([given.get(arc.dependent, arc) for arc in arcs]) if given else arcs
+        return (given.get(arc.dependent, arc) for arc in arcs) if given else arcs
 
-    def _tree(self, arcs: tuple[Arc, ...], confidence: tuple[float, ...] | None = None) -> Tree:
+    def _tree(self, arcs: Iterable[Arc], confidence: tuple[float, ...] | None = None) -> Tree:
         sentence = self.sentence
         return DependencyTree(
             sentence.words,
             self.tags,
-            self._as_given(arcs) if self.known else arcs,
+            tuple(self._as_given(arcs) if self.known else arcs),
             source=self._source,
             confidence=confidence,
             **sentence.context(),
@@ -254,38 +257,14 @@ class LabelledParse(ArcParse):
 
     @lazy
     def marginals(self) -> Mapping[Part, float]:
-        floor, names = self._scored.floor, self._scored.labels.names
-        words, heads = np.nonzero(self.arc_marginals > floor)
+        own = zip(self.tree.parts, self.confidence, strict=True)
+        # A copy lists the arcs, as a parse that refers to itself would be freed late.
+        return ArcMarginals(own, copy.copy(self)._listed, self._scored.floor)
+
+    def _listed(self, least: float) -> Pairs:
+        words, heads = np.nonzero(self.arc_marginals > least)
         chances = np.exp(self.label_logs(words, heads)) * self.arc_marginals[words, heads, None]
-        rows, labels = np.nonzero(chances > floor)
-        named = map(names.__getitem__, labels.tolist())
+        rows, labels = np.nonzero(chances > least)
+        named = map(self._scored.labels.names.__getitem__, labels.tolist())
         arcs = arcs_from(heads[rows].tolist(), (words[rows] + 1).tolist(), named)
-        return dict(zip(self._as_given(arcs), chances[rows, labels].tolist(), strict=True))
-
-
-def labelled_ranking(
-    trees: Iterable[tuple[float, Ints]], label_logs: Callable[[Ints], Floats]
-) -> Iterator[tuple[float, list[int], list[int]]]:
-    """The score, heads and label numbers of each labelled tree, the best first.
-
-    ``trees`` are ranked by their scores with their best labels.
-    """
-    trees, order = iter(trees), itertools.count()
-    heap: list[tuple[float, int, Any, tuple[int, ...]]] = []
-    changed: tuple[int, ...] = ()  # a word for each step down its list of labels, in order
-    while True:
-        if not changed:
-            for score, heads in itertools.islice(trees, 1):
-                logs = label_logs(heads)
-                tree = heads.tolist(), np.argsort(-logs, kind="stable"), -np.sort(-logs)
-                heapq.heappush(heap, (-score, next(order), tree, ()))
-        if not heap:
-            return
-        cost, _, tree, changed = heapq.heappop(heap)
-        listed, labels, logs = tree
-        ranks = np.bincount(np.array(changed, int), minlength=len(listed))
-        yield -cost, listed, labels[range(len(listed)), ranks].tolist()
-        for word in range(changed[-1] if changed else 0, len(listed)):
-            own, *lower = logs[word, ranks[word] : ranks[word] + 2].tolist()
-            if lower and lower[0] > -math.inf:
-                heapq.heappush(heap, (cost + own - lower[0], next(order), tree, (*changed, word)))
+        return zip(self._as_given(arcs), chances[rows, labels].tolist(), strict=True)

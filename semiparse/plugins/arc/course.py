@@ -13,7 +13,7 @@ from semiparse.core.chart import arc_loss
 from semiparse.core.chart.arc_loss import Evidence, Labels, Loss
 from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.chart.tree_crf import Indices, Layout
-from semiparse.core.data import PERSON, Sentence
+from semiparse.core.data import PERSON, DependencyTree
 from semiparse.core.interfaces import Step, Training
 from semiparse.plugins.arc.grammar import ArcGrammar
 from semiparse.plugins.arc.linear import LinearDescent
@@ -62,7 +62,7 @@ class Course:
     def __init__(
         self,
         grammar: ArcGrammar,
-        examples: Sequence[Sentence],
+        examples: Sequence[DependencyTree],
         guesses: Sequence[NDArray[np.uint16]] | None,
         training: Training,
         effort: float,
@@ -134,7 +134,7 @@ class Course:
             words, _ = self._grammar.words_of(examples, guesses)
             each = np.split(words.atoms, words.layout.starts[1:-1])
             for number, example, atoms in zip(missing, examples, each, strict=True):
-                example.validate()  # type: ignore[attr-defined]
+                example.validate()
                 self._prepared[number] = atoms, Evidence.of(example, self._own.labels)
 
     def _batch(self, numbers: Indices) -> _Batch:

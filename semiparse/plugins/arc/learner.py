@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import attrs
 import numpy as np
@@ -74,7 +74,7 @@ class Likelihood(Learner):
         useful = np.flatnonzero(list(map(_has_arcs, listed)))
         course = Course(
             attrs.evolve(grammar, parameters=own),
-            [listed[i] for i in useful],
+            cast(list[DependencyTree], [listed[i] for i in useful]),
             None if grammar.needs_tags else [guessed[key] for key in sentences[useful].tolist()],
             training,
             self.effort,

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from semiparse.core.chart import tree_crf
-from semiparse.core.chart.labelled_parses import labelled_ranking
+from semiparse.core.chart.arc_marginals import ArcMarginals, likely
+from semiparse.core.chart.arcs import labelled_ranking
 from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.data import Arc, DependencyTree, Part, Sentence, Tree
 from semiparse.core.parse import Parse, lazy
@@ -17,26 +18,38 @@ from semiparse.plugins.ensemble.votes import SOURCE, Vote
 
 _LEAST = 1e-6
 """Arcs with a lower marginal are used only where a tree needs them, and then count as this."""
+_LEAST_VOTE = 1e-3
+"""Where members have hundreds of labelled arcs a word, the rest have no say in `ArcVote.tree`."""
 
 
 class ArcVote(Parse):
     """Each word takes an arc with its mean marginal, given that they make a tree with one root."""
 
-    def __init__(self, sentence: Sentence, votes: Sequence[Vote]) -> None:
+    def __init__(self, sentence: Sentence, votes: Sequence[Vote], least: float = 0) -> None:
+        """A member's marginal counts only if it is over ``least``."""
         super().__init__(sentence)
+        self._votes, self._least = votes, least
+
+    @lazy
+    def marginals(self) -> Mapping[Part, float]:
         mean: dict[Part, float] = defaultdict(float)
-        tags: list[dict[str | None, float]] = [defaultdict(float) for _ in sentence.words]
-        for parse, weight in votes:
-            for arc, marginal in parse.marginals.items():
+        for parse, weight in self._votes:
+            for arc, marginal in likely(parse.marginals, self._least):
                 mean[arc] += weight * marginal
+        return dict(mean)
+
+    @lazy
+    def _tags(self) -> tuple[str | None, ...]:
+        tags: list[dict[str | None, float]] = [defaultdict(float) for _ in self.sentence.words]
+        for parse, weight in self._votes:
             for tally, tag in zip(tags, parse.tree.tags, strict=True):
                 tally[tag] += weight if tag else 0
-        self.marginals = dict(mean)
-        self._tags = [
-            given or max(tally, key=tally.__getitem__)
-            for given, tally in zip(sentence.tags, tags, strict=True)
-        ]
-        self._arcs = {arc: marginal for arc, marginal in mean.items() if marginal >= _LEAST}
+        pairs = zip(self.sentence.tags, tags, strict=True)
+        return tuple(given or max(tally, key=tally.__getitem__) for given, tally in pairs)
+
+    @lazy
+    def _arcs(self) -> dict[Part, float]:
+        return {arc: marginal for arc, marginal in self.marginals.items() if marginal >= _LEAST}
 
     @lazy
     def _values(self) -> Floats:
@@ -98,6 +111,9 @@ class ArcVote(Parse):
 
     @lazy
     def tree(self) -> Tree:
+        many = any(isinstance(vote.parse.marginals, ArcMarginals) for vote in self._votes)
+        if many and not self._least:
+            return ArcVote(self.sentence, self._votes, _LEAST_VOTE).tree
         return self._tree(self._risk_heads)
 
     def _crf(self, over_labels: np.ufunc) -> tree_crf.TreeCrf:
