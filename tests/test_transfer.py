@@ -157,6 +157,8 @@ def test_mistaken_commands_say_what_is_wrong(cli, file, pair, tmp_path, monkeypa
     assert "would replace the input" in error("project", *pair, *links, out=source)
     assert "needs a dependency model" in error("direct", source, "--model", "pcfg")
     assert "needs a tag for every word" in error("direct", source, "--target", target)
+    assert "empty.conllu: this source has no" in error("direct", file("empty.conllu", ""))
+    assert "mean 'source_words'" in error("direct", source, "--set", "source_word=9")
     assert "one tag set" in error("direct", source, "--target", penn)
     monkeypatch.setitem(sys.modules, "eflomal", None)
     assert "pip install 'semiparse[align]'" in error("project", *pair)
@@ -206,3 +208,5 @@ def test_projection_with_computed_alignments_parses_words(pud, tmp_path):
     model = sp.transfer_project(pud["en"], [t.words for t in pud["fr"]], saved, settings=QUICK)
     (parse,) = model.parse(["Il est parti ."])
     assert parse.tree.complete and all(parse.tree.tags)
+    counted = sp.transfer_project(pud["en"], pud["fr"], saved, model="dmv")  # needs whole trees
+    assert uas(counted, pud["fr"]) > 55

@@ -29,7 +29,7 @@ def transfer() -> None:
 
 def _sources(paths: tuple[str, ...]) -> list[Any]:
     """--format is the target's. A source on standard input is CoNLL-U."""
-    return [read(path, format="conllu" if path == "-" else None) for path in paths]
+    return [read(path, format="conllu") if path == "-" else path for path in paths]
 
 
 def _check_outputs(inputs: list[str | None], outputs: list[str]) -> None:
@@ -61,7 +61,9 @@ def direct(
 ) -> None:
     """Learn from treebanks that share the target's tags.
 
-    Each SOURCE, a file or a folder, is one language. The model parses tagged text.
+    Each SOURCE, a file or a folder, is one language. The model parses tagged text. Beside the
+    model's options, --set takes source_words, target_words, likeness, reorder, variety, guidance
+    and self_train.
     """
     from semiparse.core.model import check_model_name
     from semiparse.transfer.direct import transfer_direct
@@ -110,7 +112,8 @@ def project(
     """Carry trees through word alignments to their translation, and learn from them.
 
     Each SOURCE has a tree for each sentence of TARGET, and several vote. TARGET is CoNLL-U, tagged
-    text, or one tokenized sentence a line. Its heads are not used.
+    text, or one tokenized sentence a line. Its heads are not used. Beside the model's options,
+    --set takes target_words and stages.
     """
     from semiparse.core.model import check_model_name
     from semiparse.transfer.project import project_trees, transfer_project

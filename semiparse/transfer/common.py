@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from semiparse.core import registry
 from semiparse.core.data import DependencyTree, Sentence
-from semiparse.core.errors import InputError, SetupError
+from semiparse.core.errors import InputError, Place, SetupError, unknown
 from semiparse.core.inputs import Sentences, sentences_of
 from semiparse.core.interfaces import Learner
 from semiparse.core.model import ModelLike
@@ -30,6 +31,9 @@ def own_options(cls: type[T], settings: Mapping[str, Any] | None) -> tuple[T, di
     """The options of a method, and the settings that are left for its model."""
     rest = dict(settings or {})
     own = {key: rest.pop(key) for key in list(rest) if key.replace("-", "_") in options_of(cls)}
+    for key in rest:
+        if difflib.get_close_matches(key, options_of(cls), cutoff=0.8):
+            raise unknown("option", key, options_of(cls))
     return cls(**converted(cls, own)), rest
 
 
@@ -58,17 +62,17 @@ def trainer_for(
 
 def source_trees(source: Sentences) -> Iterator[DependencyTree]:
     """A source's trees, without the subtypes of their labels, which belong to one language."""
-    first, arcs = None, False
+    place, arcs = None, False
     for tree in sentences_of(source):
         if not isinstance(tree, DependencyTree):
             cause = "a source needs dependency trees; semiparse parse or convert can write them"
             raise InputError(cause, tree.place)
         if tree.record is None:  # readers have checked their own
             tree.validate()
-        first, arcs = first or tree, arcs or bool(tree.parts)
+        place, arcs = place or tree.place, arcs or bool(tree.parts)
         yield tree
     if not arcs:
-        where = first.place._replace(line=None) if first and first.place else None
+        where = Place(str(source)) if isinstance(source, str | os.PathLike) else place
         raise InputError("this source has no arcs; the trees come first, then the target", where)
 
 

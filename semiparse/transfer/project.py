@@ -128,22 +128,25 @@ def transfer_project(
     ``settings`` are the options of `Projection`, and those of the model.
     """
     own, settings = own_options(Projection, settings)
-    trainer = trainer_for(model, learner, settings, _EFFORT)
     text = _text(target)
-    if is_tagged(text):
-        trainer = trainer_for(model, learner, settings, _EFFORT, tags="given")
+    tags = {"tags": "given"} if is_tagged(text) else {}
+    trainer = trainer_for(model, learner, settings, _EFFORT, **tags)
     found = project_trees(sources, text, alignments, save_alignments=save_alignments)
     found = sorted((t for t in found if t.parts), key=lambda t: -len(t.parts) / (len(t) + 1))
     if not (found := first_words(found, own.target_words)):
         raise InputError("no arc could be projected: the alignments join too few words")
 
-    parser: Model | None = None
+    found = [attrs.evolve(tree, record=None) for tree in found]
+
+    completer: Model | None = None
+    if not trainer.learner.takes_partial:
+        completer = trainer_for(MODEL, None, {}, _EFFORT, **tags).train(found, seed=seed, jobs=jobs)
     for size in sorted({-(-len(found) * n // own.stages) for n in range(1, own.stages + 1)}):
-        trees: Sequence[Sentence] = [attrs.evolve(tree, record=None) for tree in found[:size]]
-        if parser and "constraints" in parser.parser.offers:
-            parses = parser.parse(trees, given_tags=True, given_parts=True, jobs=jobs)
-            trees = [t if p.failed else p.tree for t, p in zip(trees, parses, strict=True)]
+        trees: Sequence[Sentence] = found[:size]
+        if completer:
+            parses = completer.parse(trees, given_tags=True, given_parts=True, jobs=jobs)
+            trees = [parse.tree for parse in parses]
         log.info("Learning from the %s densest trees", f"{size:,}")
         parser = trainer.train(trees, seed=seed, jobs=jobs)
-    assert parser
+        completer = parser if "constraints" in parser.parser.offers else completer
     return parser
