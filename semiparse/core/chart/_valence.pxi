@@ -8,7 +8,8 @@
 #     arc[h, d]    = sum over k in [h, d) of going[h, k] * child * closed[d, k + 1], d's other half
 #
 # where stop, go and child depend on whether the half is still empty. Row h of a chart has the left
-# halves at column j and the right halves at column j + 1.
+# halves at column j and the right halves at column j + 1. With boundaries, stop and go depend on
+# the fringe word too.
 
 from libc.math cimport INFINITY, NAN, fabs, log, pow
 from libc.stdint cimport uint64_t
@@ -66,12 +67,17 @@ cdef struct Chart:
     int n
     const int* kind[W]
     const int* tag[W]
+    const int* fragment[W]
+    bint bounded
+    int fence
     const double* factors[W]
     double log_scale[W]
     lanes* first  # the weight of an arc to a head's nearest dependent; after `outside`, its count
     lanes* later  # and to any other
     lanes* root
-    lanes* decide  # [word, side, valence, STOP or GO]
+    lanes* decide  # [word, side, valence, STOP or GO] or, with boundaries, [cell, STOP or GO]
+    lanes* apart  # [cell]: whether the two words are in different fragments
+    lanes* edge  # [word, side]: whether its fragment ends there
     lanes* arc
     lanes* going
     lanes* closed
@@ -123,8 +129,13 @@ cdef inline Py_ssize_t cell(int n, int head, int fringe, int side) noexcept nogi
     return <Py_ssize_t> head * (n + 1) + fringe + side
 
 
-cdef inline Py_ssize_t decision(int word, int side, bint later) noexcept nogil:
-    return 8 * <Py_ssize_t> word + 4 * side + 2 * later
+cdef inline Py_ssize_t decision(Chart* c, int head, int fringe, int side) noexcept nogil:
+    if c.bounded:
+        return 2 * cell(c.n, head, fringe, side)
+    return 8 * <Py_ssize_t> head + 4 * side + 2 * (fringe != head)
+
+
+include "_valence_boundaries.pxi"
 
 
 cdef void load(Chart* c, const Weights* weights) noexcept nogil:
@@ -138,6 +149,9 @@ cdef void load(Chart* c, const Weights* weights) noexcept nogil:
     cdef real total
     for h in range(n):
         for lane in range(W):
+            if c.bounded:
+                look_up_bounded(c, weights, h, lane)
+                continue
             tag = c.tag[lane]
             each(c.root + h)[lane] = weights.root[tag[h]]
             for i in range(8):
@@ -224,8 +238,8 @@ cdef void inside(Semiring* s, Chart* c) noexcept nogil:
     cdef lanes half, size
     for h in range(n):
         for side in range(2):
-            c.closed[cell(n, h, h, side)] = c.decide[decision(h, side, False) + STOP]
-            c.going[cell(n, h, h, side)] = c.decide[decision(h, side, False) + GO]
+            c.closed[cell(n, h, h, side)] = c.decide[decision(c, h, h, side) + STOP]
+            c.going[cell(n, h, h, side)] = c.decide[decision(c, h, h, side) + GO]
     for width in range(1, n):
         size = ZERO
         for side in range(2):
@@ -240,12 +254,16 @@ cdef void inside(Semiring* s, Chart* c) noexcept nogil:
                     c.later[at]
                     * dot(s, c.going + home + step, step, c.closed + other + step, step, width - 1),
                 )
-                half = dot(
-                    s, c.arc + home + step, step,
-                    c.closed + cell(n, h + step, j, side), step * (n + 1), width,
-                )
-                c.closed[at] = half * c.decide[decision(h, side, True) + STOP]
-                c.going[at] = half * c.decide[decision(h, side, True) + GO]
+                if c.fence:
+                    half = fenced(s, c, h, j, side)
+                else:
+                    half = dot(
+                        s, c.arc + home + step, step,
+                        c.closed + cell(n, h + step, j, side), step * (n + 1), width,
+                    )
+                other = decision(c, h, j, side)
+                c.closed[at] = half * c.decide[other + STOP]
+                c.going[at] = half * c.decide[other + GO]
                 size += half
         recentre(c, width, size)
     c.total = ZERO
@@ -255,7 +273,7 @@ cdef void inside(Semiring* s, Chart* c) noexcept nogil:
 
 cdef inline lanes decided(Semiring* s, Chart* c, int h, int j, int side) noexcept nogil:
     """Count a half's decisions, and return the derivative by the open half."""
-    cdef Py_ssize_t at = cell(c.n, h, j, side), which = decision(h, side, j != h)
+    cdef Py_ssize_t at = cell(c.n, h, j, side), which = decision(c, h, j, side)
     c.d_decide[which + STOP] += c.d_closed[at] * c.closed[at]
     c.d_decide[which + GO] += c.d_going[at] * c.going[at]
     return plus(s, c.d_closed[at] * c.decide[which + STOP], c.d_going[at] * c.decide[which + GO])
@@ -277,11 +295,14 @@ cdef void outside(Semiring* s, Chart* c) noexcept nogil:
             for h in range(0 if side else width, n - width if side else n):
                 j = h + step * width
                 at, home = cell(n, h, j, side), cell(n, h, h, side)
-                other = cell(n, h + step, j, side)
-                undot(
-                    s, decided(s, c, h, j, side), c.arc + home + step, c.d_arc + home + step, step,
-                    c.closed + other, c.d_closed + other, step * (n + 1), width,
-                )
+                other, gradient = cell(n, h + step, j, side), decided(s, c, h, j, side)
+                if c.fence:
+                    unfenced(s, c, gradient, h, j, side)
+                else:
+                    undot(
+                        s, gradient, c.arc + home + step, c.d_arc + home + step, step,
+                        c.closed + other, c.d_closed + other, step * (n + 1), width,
+                    )
                 other, gradient = cell(n, j, h + step, 1 - side), c.d_arc[at] * c.first[at]
                 c.first[at] = gradient * undot(
                     s, gradient, c.going + home, c.d_going + home, 0,
@@ -302,6 +323,9 @@ cdef void add_counts(Chart* c, int lane, double weight, int tags, Counts* counts
     cdef const int* tag = c.tag[lane]
     cdef Py_ssize_t at
     cdef double* row
+    if c.bounded:
+        add_bounded(c, lane, weight, tags, counts)
+        return
     for h in range(n):
         counts.root[tag[h]] += weight * each(c.root + h)[lane]
         row = counts.decide + 8 * c.kind[lane][h]
@@ -334,6 +358,7 @@ def sweep(
     tables, const int[:, ::1] kind, const int[:, ::1] tag, const double[:, :, ::1] factors,
     const double[::1] weight, double[::1] log_totals, bint best, counts,
     double[:, :, ::1] marginals, int[:, ::1] heads, const uint64_t[::1] seeds,
+    const int[:, ::1] fragment, int fence,
 ):
     """Do each sentence whose log total is NaN, and leave it so where that cannot be done safely.
 
@@ -349,21 +374,25 @@ def sweep(
     if counts is not None:
         root_counts, child_counts, decide_counts = counts
         totals = Counts(&root_counts[0], &child_counts[0], &decide_counts[0])
-    cdef int n = tag.shape[1], used, lane, word
-    cdef Py_ssize_t cells = <Py_ssize_t> n * (n + 1), following = 0, s
+    cdef int n = tag.shape[1], used, lane
+    cdef Py_ssize_t cells = <Py_ssize_t> n * (n + 1), following = 0, s, pair
     cdef Py_ssize_t number[W]
     cdef real total
     cdef unsigned mode = get_mode()
     cdef Chart c
-    cdef char* memory = <char*> malloc((8 * cells + 18 * n + 1) * sizeof(lanes))
+    c.bounded, c.fence = fragment is not None, fence
+    cdef Py_ssize_t pairs = cells if c.bounded else 4 * n, extra = c.bounded * (cells + 2 * n)
+    cdef char* memory = <char*> malloc((8 * cells + 4 * pairs + extra + 2 * n + 1) * sizeof(lanes))
     if not memory:
         raise MemoryError
     c.n, c.first = n, <lanes*> (memory + -(<size_t> memory) % sizeof(lanes))
     c.later, c.arc, c.going = c.first + cells, c.first + 2 * cells, c.first + 3 * cells
     c.closed, c.root, c.decide = c.first + 4 * cells, c.first + 5 * cells, c.first + 5 * cells + n
-    c.d_arc = c.decide + 8 * n
+    c.d_arc = c.decide + 2 * pairs
     c.d_going, c.d_closed, c.d_decide = c.d_arc + cells, c.d_arc + 2 * cells, c.d_arc + 3 * cells
-    c.spare = c.d_decide + 8 * n
+    c.spare = c.d_decide + 2 * pairs
+    c.apart = c.spare + n
+    c.edge = c.apart + c.bounded * cells
     with nogil:
         set_mode(mode | FLUSH_TO_ZERO)
         while following < tag.shape[0]:
@@ -378,6 +407,8 @@ def sweep(
                 s = number[min(lane, used - 1)]
                 c.kind[lane], c.tag[lane] = &kind[s, 0], &tag[s, 0]
                 c.factors[lane] = NULL
+                if c.bounded:
+                    c.fragment[lane] = &fragment[s, 0]
                 if factors is not None:
                     c.factors[lane] = &factors[s, 0, 0]
             load(&c, &weights)
@@ -400,8 +431,8 @@ def sweep(
                 outside(<Sum*> NULL, &c)
             for lane in range(used):
                 s, total = number[lane], 0
-                for word in range(4 * n):
-                    total += each(c.d_decide + 2 * word + STOP)[lane]
+                for pair in range(pairs):
+                    total += each(c.d_decide + 2 * pair + STOP)[lane]
                 # Each half stops once, unless the two passes lost different things.
                 if not (total < INFINITY if best else fabs(total / (2 * n) - 1) < 1e-4):
                     log_totals[s] = NAN

@@ -46,9 +46,14 @@ cdef inline double value(Trace* t, lanes* chart, int head, int fringe, int side)
 cdef void trace_half(Trace* t, int h, int j, int side) noexcept nogil:
     cdef Chart* c = t.chart
     cdef int step = 2 * side - 1, d, k
+    cdef lanes allowed
     while j != h:
         for k in range(1, step * (j - h) + 1):
             d = h + step * k
+            if c.fence:
+                allowed = gate(c, h, d, j, side)
+                if not each(&allowed)[t.lane]:
+                    continue
             offer(t, d, value(t, c.arc, h, d, side) * value(t, c.closed, d, j, side))
         d = chosen(t)
         t.heads[d] = h + 1

@@ -5,7 +5,8 @@ A matrix of arcs has a row for each word and a column for each head, the root fi
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import math
+from typing import Any, Literal, NamedTuple, get_args
 
 import attrs
 import numpy as np
@@ -16,12 +17,17 @@ from semiparse.core.parse import lazy
 
 LEFT, RIGHT = STOP, GO = 0, 1
 
+Fence = Literal["off", "sprawl", "loose"]
+"""With ``sprawl``, one word of each fragment has its head outside it. With ``loose``, no other has
+dependents outside it."""
+_FENCES = get_args(Fence)
+
 
 @attrs.frozen(eq=False, slots=False)
 class Tables:
     """Weights, or their counts. A word has a tag as a dependent and a kind as a head.
 
-    Valence is 0 until a head has a dependent on that side, and then 1.
+    Valence is 0 until a head has a dependent on that side, and then 1; but see `Boundaries`.
     """
 
     root: Floats = attrs.field(converter=floats)
@@ -35,8 +41,8 @@ class Tables:
 
     def __attrs_post_init__(self) -> None:
         kinds, tags = len(self.decide), self.root.size
-        shapes = self.child.shape, self.decide.shape
-        if shapes != ((kinds, 2, tags, 2), (kinds, 2, 2, 2)) or not self.distance.size:
+        decide = self.decide.shape in ((kinds, 2, 2, 2), (kinds, 2, 1 + tags // 2, 2))
+        if not (decide and self.child.shape == (kinds, 2, tags, 2) and self.distance.size):
             raise ValueError("the tables do not fit each other")
 
     @property
@@ -78,6 +84,20 @@ class Expected(NamedTuple):
     """A matrix of arcs for each sentence, if they were asked for."""
 
 
+@attrs.frozen(eq=False)
+class Boundaries:
+    """Where punctuation divides a batch's sentences. Such a batch reads its tables differently.
+
+    For T tags they have 2T, and 2T kinds: a dependent in another fragment than its head has its tag
+    plus T. The root goes by kind. In ``decide``, the valence of a half that is not empty is 1 plus
+    the tag of its fringe word.
+    """
+
+    fragment: Ints = attrs.field(converter=ints)
+    """By sentence and word, a number that rises at each boundary."""
+    fence: Fence = "off"
+
+
 @attrs.frozen(eq=False, slots=False)
 class Batch:
     """Sentences of one length, which go through the chart in SIMD lanes.
@@ -94,10 +114,12 @@ class Batch:
     factors: Floats | None = attrs.field(default=None, converter=attrs.converters.optional(floats))
     """A matrix of arcs for each sentence, to multiply into their weights."""
     exact: bool = False
+    boundaries: Boundaries | None = None
 
     def __attrs_post_init__(self) -> None:
         size, n = self.tag.shape
         fits = self.factors is None or self.factors.shape == (size, n, n + 1)
+        fits &= not self.boundaries or self.boundaries.fragment.shape == (size, n)
         if not (n and fits and self.kind.shape == (size, n) and self.weight.shape == (size,)):
             raise ValueError("a batch needs words, and arrays that fit each other")
 
@@ -111,6 +133,17 @@ class Batch:
         return attrs.evolve(
             self, factors=factors if self.factors is None else factors * self.factors
         )
+
+    def rows(self, which: Any) -> Batch:
+        """Some of the sentences, by any index of NumPy's."""
+        factors, own = None if self.factors is None else self.factors[which], self.boundaries
+        boundaries = own and Boundaries(own.fragment[which], own.fence)
+        words = self.tag[which], self.kind[which]
+        return Batch(*words, self.weight[which], factors, self.exact, boundaries)
+
+    def found(self, log_totals: Floats) -> Batch:
+        """The batch with no weight on the sentences that have no tree."""
+        return attrs.evolve(self, weight=self.weight * (log_totals > -np.inf))
 
     def __len__(self) -> int:
         return len(self.tag)
@@ -151,21 +184,31 @@ class Batch:
 
     def count(self, tables: Tables, heads: Ints) -> Tables:
         """The counts in one tree for each sentence, whose arcs may cross."""
-        size, n = self.tag.shape
-        counts = tables.zeros()
-        np.add.at(counts.root, self.tag[heads == 0], self.weight[np.nonzero(heads == 0)[0]])
-        sentence, word = np.nonzero(heads)
-        head = heads[sentence, word] - 1
-        side, distance = (word > head).astype(int), abs(word - head)
-        nearest = np.full((size, n, 2), n)
-        np.minimum.at(nearest, (sentence, head, side), distance)
-        later = (distance > nearest[sentence, head, side]).astype(int)
-        kind, weight = self.kind[sentence, head], self.weight[sentence]
-        np.add.at(counts.child, (kind, side, self.tag[sentence, word], later), weight)
-        np.add.at(counts.decide[..., GO], (kind, side, later), weight)
-        stops = self.kind[..., None], np.array([LEFT, RIGHT]), (nearest < n).astype(int)
-        np.add.at(counts.decide[..., STOP], stops, self.weight[:, None, None])
-        return counts
+        self._check(tables)
+        n, tag, kind = self.length, self.tag.ravel(), self.kind.ravel()
+        weight, roots = self.weight.repeat(n), heads.ravel() == 0
+        word = np.flatnonzero(~roots)
+        head = word - word % n + heads.ravel()[word] - 1
+        side = (word > head).astype(int)
+        half, distance = 2 * head + side, abs(word - head)
+        nearest, farthest = np.full(2 * tag.size, n), np.zeros(2 * tag.size, int)
+        np.minimum.at(nearest, half, distance)
+        np.maximum.at(farthest, half, distance)
+        root, dependent, valence = tag, tag[word], np.ones_like(word)
+        if self.boundaries:
+            fragment, root = self.boundaries.fragment.ravel(), kind
+            dependent = dependent + tables.root.size // 2 * (fragment[word] != fragment[head])
+            valence += tag[_fringes(word, head, tag.size)[side, word]]
+        # Each half decides once while it is empty, and once after each dependent.
+        halves, shape = np.arange(2 * tag.size), tables.decide.shape
+        empty = kind.repeat(2), halves % 2, 0 * halves, nearest < n
+        after = kind[head], side, valence, distance < farthest[half]
+        child = kind[head], side, dependent, distance > nearest[half]
+        return Tables(
+            _tally(tables.root.shape, (root[roots],), weight[roots]),
+            _tally(tables.child.shape, child, weight[word]),
+            _tally(shape, empty, weight.repeat(2)) + _tally(shape, after, weight[word]),
+        )
 
     def _matrices(self) -> Floats:
         return np.zeros((len(self), self.length, self.length + 1))
@@ -176,6 +219,14 @@ class Batch:
         tag, kind = (int(a.view(np.uint32).max(initial=0)) for a in (self.tag, self.kind))
         return tag, kind
 
+    def _check(self, tables: Tables) -> None:
+        tags, (kinds, _, valences, _) = tables.root.size, tables.decide.shape
+        fits = valences == 2
+        if self.boundaries:
+            fits, tags = kinds == tags == 2 * (valences - 1), tags // 2
+        if not fits or self._greatest[0] >= tags or self._greatest[1] >= kinds:
+            raise ValueError("a tag or a kind is not in the tables")
+
     def _sweep(
         self,
         tables: Tables,
@@ -185,16 +236,31 @@ class Batch:
         heads: Ints | None = None,
         rng: np.random.Generator | None = None,
     ) -> Floats:
-        if self._greatest[0] >= tables.root.size or self._greatest[1] >= len(tables.decide):
-            raise ValueError("a tag or a kind is not in the tables")
+        self._check(tables)
         log_totals = np.full(len(self), np.nan)
         seeds = None if rng is None else rng.integers(1, 1 << 64, len(self), np.uint64)
         flat = counts and [table.ravel() for table in counts.counted]
-        given = self.kind, self.tag, self.factors, self.weight
+        given, own = (self.kind, self.tag, self.factors, self.weight), self.boundaries
+        last = (seeds, own.fragment, _FENCES.index(own.fence)) if own else (seeds, None, 0)
         for kernel in kernels("valence")[self.exact :]:
             weights = tables._flat[kernel.REAL]
-            kernel.sweep(weights, *given, log_totals, best, flat, marginals, heads, seeds)
+            kernel.sweep(weights, *given, log_totals, best, flat, marginals, heads, *last)
             if not (left := np.isnan(log_totals)).any():
                 return log_totals
         log_totals[left] = -np.inf
         return log_totals
+
+
+def _tally(shape: tuple[int, ...], index: tuple[Any, ...], weights: Floats) -> Floats:
+    places = np.ravel_multi_index(index, shape)
+    return floats(np.bincount(places, weights, math.prod(shape)).reshape(shape))
+
+
+def _fringes(word: Any, head: Any, size: int) -> Any:
+    """By side and word, its outermost descendant, or itself."""
+    fringes = np.tile(np.arange(size), (2, 1))
+    for row, outermost in zip(fringes, (np.minimum, np.maximum), strict=True):
+        outermost.at(row, head, word)
+        while ((further := row[row]) != row).any():
+            row[:] = further
+    return fringes

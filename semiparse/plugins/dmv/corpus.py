@@ -21,7 +21,7 @@ from semiparse.core.parse import lazy
 from semiparse.core.pipeline import untagged
 from semiparse.plugins.dmv.conventions import Conventions
 from semiparse.plugins.dmv.layout import Head, Layout
-from semiparse.plugins.dmv.punctuation import without_marks
+from semiparse.plugins.dmv.punctuation import boundaries_of, without_marks
 
 _MOST_SENTENCES, _MOST_ARCS = 2048, 1 << 19
 """The size of a batch, which bounds the memory of its matrices."""
@@ -35,6 +35,8 @@ class Block(NamedTuple):
     """The trees, if they are whole."""
     places: Sequence[Place | None] = ()
     """Where the sentences stand, if they are trees: no others can fail."""
+    marks: Ints | None = None
+    """For each sentence its `boundaries_of`, if they were asked for."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -90,11 +92,12 @@ class Corpus(Sequence[Sentence]):
         tag, kind = ints([layout.number(head) for head in self.kinds]).reshape(-1, 2).T
         lexical = (tag != kind).any()
 
-        def changed(batch: Batch) -> Batch:
-            new = tag[batch.kind]
-            return attrs.evolve(batch, tag=new, kind=kind[batch.kind] if lexical else new)
+        def changed(block: Block) -> Block:
+            batch, new = block.batch, tag[block.batch.kind]
+            batch = attrs.evolve(batch, tag=new, kind=kind[batch.kind] if lexical else new)
+            return block._replace(batch=layout.bounded(batch, block.marks))
 
-        blocks = [block._replace(batch=changed(block.batch)) for block in self.blocks]
+        blocks = list(map(changed, self.blocks))
         return Corpus(self.conventions, layout.tags, layout.kinds, blocks)
 
 
@@ -103,18 +106,21 @@ class _Pile:
 
     def __init__(self) -> None:
         self.kinds, self.weights, self.heads = array("i"), array("d"), array("i")
+        self.marks = array("i")
         self.partial: list[Sentence] = []
         self.places: list[Place | None] = []
 
     def blocks(self, n: int, tag_of: Ints) -> Iterator[Block]:
         kinds, heads = (ints(numbers).reshape(-1, n) for numbers in (self.kinds, self.heads))
+        marks = ints(self.marks).reshape(-1, n + 1)
         size = min(max(_MOST_ARCS // n**2 // 16 * 16, 1), _MOST_SENTENCES)
         for start in range(0, len(kinds), size):
             rows = slice(start, start + size)
             trees = self.partial[rows]
             factors = np.array(list(map(allowed_arcs, trees))) if trees else None
             batch = Batch(tag_of[kinds[rows]], kinds[rows], np.array(self.weights[rows]), factors)
-            yield Block(batch, heads[rows] if len(heads) else None, self.places[rows])
+            whole, marked = (known[rows] if len(known) else None for known in (heads, marks))
+            yield Block(batch, whole, self.places[rows], marked)
 
 
 def gather(
@@ -125,6 +131,7 @@ def gather(
     lexical: bool,
     keep_marks: bool,
     count_trees: bool,
+    boundaries: bool = False,
 ) -> Corpus:
     """Read sentences into arrays. Any but a whole tree is left out if it is too long.
 
@@ -135,7 +142,7 @@ def gather(
     for example in map(conventions.tagged, examples):
         if None in example.tags:
             raise untagged(example, "dmv", training=True)
-        sentence = example if keep_marks else without_marks(example, conventions)[0]
+        sentence, kept = (example, []) if keep_marks else without_marks(example, conventions)
         tree = sentence if isinstance(sentence, DependencyTree) else None
         whole = bool(count_trees and tree and tree.complete)
         partial = bool(tree and not whole and (tree.parts or tree.absent))
@@ -145,6 +152,8 @@ def gather(
         keys = zip(sentence.tags, map(str.lower, sentence.words), strict=True)
         pile.kinds.extend(map(number.__getitem__, keys if lexical else sentence.tags))
         pile.weights.append(sentence.weight)
+        if boundaries:
+            pile.marks.extend(boundaries_of(example.words, kept))
         if whole or partial:
             pile.places.append(sentence.place)
         if tree and whole:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import attrs
 import numpy as np
 
-from semiparse.core.chart.projective import GO, Tables
+from semiparse.core.chart.projective import GO, Batch, Tables
 from semiparse.core.chart.rules import Floats, floats
 from semiparse.core.data import Formalism, Sentence, Tree
 from semiparse.core.drawing.markup import Markup
@@ -27,6 +27,8 @@ from semiparse.plugins.dmv.picture import picture
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
 
+T = TypeVar("T")
+
 MAX_TAGS = 1000
 MAX_LENGTH = 1000
 
@@ -39,6 +41,11 @@ _LEAF = 1e-6
 """The factor on a function word's taking a dependent. Some sentences have no other kind of word."""
 _FARTHEST = 40
 """Longer arcs are penalised no more than one of this length."""
+
+
+def fixed(value: T) -> T:
+    """Takes an option of dmv away from a grammar that is built on it."""
+    return attrs.field(default=value, init=False)
 
 
 class Parameters(NamedTuple):
@@ -63,6 +70,8 @@ class Dmv(Counting, Parametric):
     labels_arcs: ClassVar[bool] = False
     offers: ClassVar[frozenset[str]] = Counting.offers | Parametric.offers | {"valence"}
     pace: ClassVar[Pace] = Pace(iterations=100, log_every=20)
+    usual_length: ClassVar[int] = _TRAIN_LENGTH
+    sees_boundaries: ClassVar[bool] = False
 
     extended: bool = option(False, "EVG: a head's nearest dependent has its own distribution.")
     backoff: bool = option(True, "With extended, mix in a distribution that ignores the head.")
@@ -105,8 +114,33 @@ class Dmv(Counting, Parametric):
     @lazy
     def tables(self) -> Tables:
         """The chart's weights: the model's probabilities, times any biases."""
+        return self.biased(self.trained.layout.tables(self.trained.weights))
+
+    @lazy
+    def biases(self) -> Tables:
+        """The tables of the biases alone."""
+        return self.biased(self.trained.layout.tables(self.trained.weights) ** 0)
+
+    def log_biases(self, batch: Batch) -> Floats:
+        """The `biases` as a matrix of log weights on arcs for each sentence."""
+        tables, (word, head) = self.biases, np.indices((batch.length,) * 2)
+        by_pair = np.log(tables.child[..., 0] * tables.decide[:, :, :1, GO])
+        arcs = by_pair[batch.kind[:, None, :], (word > head).astype(int), batch.tag[:, :, None]]
+        arcs += np.log(tables.distance)[np.minimum(abs(word - head), _FARTHEST)]
+        return np.concatenate([np.log(tables.root)[batch.tag][..., None], arcs], 2)
+
+    def for_parsing(self, batch: Batch) -> Batch:
+        """A batch in the numbers of the `tables`, with whatever else weighs its trees."""
+        return batch
+
+    def filled(self, **options: Any) -> Self:
+        """The grammar with these values for the options that are unset."""
+        return attrs.evolve(self, **{k: v for k, v in options.items() if getattr(self, k) is None})
+
+    def biased(self, tables: Tables) -> Tables:
+        """Multiply new tables by the biases."""
         conventions, layout = self.trained.conventions, self.trained.layout
-        tables, tags = layout.tables(self.trained.weights), [*layout.tags, ""]
+        tags = layout.columns
         if self.rule_bias:
             root, arcs = conventions.licensed(tags)
             tables.root[~root] *= np.exp(-self.rule_bias)
@@ -120,7 +154,7 @@ class Dmv(Counting, Parametric):
         return attrs.evolve(tables, distance=np.exp(-(self.length_penalty or 0) * passed))
 
     def gather(self, examples: Iterable[Sentence]) -> Corpus:
-        return self._gather(examples, self.train_length or _TRAIN_LENGTH)
+        return self._gather(examples, self.train_length or self.usual_length)
 
     def _gather(self, examples: Iterable[Sentence], longest: int, trees: bool = True) -> Corpus:
         if isinstance(examples, Corpus):
@@ -138,6 +172,7 @@ class Dmv(Counting, Parametric):
             lexical=self.lexical,
             keep_marks=self.keep_punctuation,
             count_trees=trees,
+            boundaries=self.sees_boundaries,
         )
 
     def numbered(self, sentences: Iterable[Sentence]) -> Corpus:
@@ -159,12 +194,12 @@ class Dmv(Counting, Parametric):
         earlier = self.parameters and self.parameters.layout
         tags = sorted({*corpus.tags, *(earlier.tags if earlier else ())})
         if not tags:
-            longest = self.train_length or _TRAIN_LENGTH
+            longest = self.train_length or self.usual_length
             raise InputError(f"no sentence has {longest} words or fewer; raise train_length")
         words = earlier.words if earlier else corpus.frequent(self.frequent, MAX_TAGS)
         layout = self._layout(corpus.conventions, tags, words)
         corpus, seen = corpus.renumbered(layout), layout.zeros()
-        for batch, heads, _ in corpus.blocks:
+        for batch, heads, *_ in corpus.blocks:
             if heads is not None:
                 seen += batch.count(seen, heads)
         return layout, corpus, layout.counts(seen, None)
@@ -191,7 +226,7 @@ class Dmv(Counting, Parametric):
         elif counted.any():
             counts = counted + np.nan_to_num(layout.prior, nan=_SMOOTHING)
         elif self.init == "harmonic":
-            counts = layout.counts(harmonic_counts(rest.batches, layout.zeros()), None)
+            counts = layout.counts(self._harmonic(layout, rest), None)
             counts += np.nan_to_num(layout.prior)
         else:
             counts = rng.exponential(size=layout.size) ** (self.init == "random")
@@ -199,6 +234,9 @@ class Dmv(Counting, Parametric):
             corpus.conventions, layout, layout.normalised(counts), counted, induced=True
         )
         return attrs.evolve(self, parameters=parameters), rest
+
+    def _harmonic(self, layout: Layout, corpus: Corpus) -> Tables:
+        return harmonic_counts(corpus.batches, layout.zeros())
 
     @property
     def multinomials(self) -> Multinomials:

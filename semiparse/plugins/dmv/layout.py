@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from semiparse.core.chart.projective import Tables
+from semiparse.core.chart.projective import Batch, Tables
 from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.parse import lazy
 
@@ -18,7 +18,7 @@ Head = tuple[str, str]
 
 FLOOR = 1e-12
 """Added to every weight in the tables, so that each sentence has a tree."""
-_UNSEEN = 1e-6
+UNSEEN = 1e-6
 """The weight of a tag that training did not meet, as anything's dependent."""
 
 
@@ -98,9 +98,18 @@ class Layout:
         """The heads that the tables have a row for."""
         return [*((tag, "") for tag in self.tags), ("", ""), *self.words]
 
+    @property
+    def columns(self) -> list[str]:
+        """The name of each of the tables' tags. That for unseen ones is empty."""
+        return [*self.tags, ""]
+
+    def bounded(self, batch: Batch, marks: Ints | None) -> Batch:
+        """A batch of `number`ed words, with what the tables need to know of its punctuation."""
+        return batch
+
     @lazy
     def _kind_number(self) -> dict[Head, int]:
-        return {kind: number for number, kind in enumerate(self.kinds)}
+        return {kind: number for number, kind in reversed(list(enumerate(self.kinds)))}
 
     def number(self, head: Head) -> tuple[int, int]:
         """A word's tag and kind in the tables."""
@@ -130,10 +139,10 @@ class Layout:
         p = self.blocks(weights)
         by_row, by_word = self._mixed(p)
         mixed = np.concatenate([by_row[self.row], by_row.mean(0, keepdims=True), by_word])
-        child = np.full((len(self.kinds), 2, len(self.tags) + 1, 2), _UNSEEN)
+        child = np.full((len(self.kinds), 2, len(self.tags) + 1, 2), UNSEEN)
         child[:, :, :-1] = mixed.swapaxes(2, 3) + FLOOR
         by_tag = np.concatenate([p["decide"][self.row], p["decide"].mean(0, keepdims=True)])
-        return Tables(np.append(p["root"] + FLOOR, _UNSEEN), child, by_tag[self.tag_of] + FLOOR)
+        return Tables(np.append(p["root"] + FLOOR, UNSEEN), child, by_tag[self.tag_of] + FLOOR)
 
     def zeros(self) -> Tables:
         """Counts of the tables, to add to."""

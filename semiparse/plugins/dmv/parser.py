@@ -84,8 +84,7 @@ class SplitHead(ExpectingParser):
                 log_totals, counts, _ = batch.expect(tables)
                 return log_totals / self._power, counts
             scores, heads = batch.best(tables, np.random.default_rng([self._seed, number]))
-            found = attrs.evolve(batch, weight=batch.weight * (scores > -math.inf))
-            return scores, found.count(tables, heads)
+            return scores, batch.found(scores).count(tables, heads)
 
         return summed(grammar, corpus, spread(work, range(len(corpus.blocks)), jobs, [corpus]))
 

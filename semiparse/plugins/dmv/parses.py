@@ -11,12 +11,12 @@ import numpy as np
 from semiparse.core.chart import arcs
 from semiparse.core.chart.arc_parses import ArcParse
 from semiparse.core.chart.projective import Batch
-from semiparse.core.chart.rules import Floats, Ints
+from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.parse import lazy
 from semiparse.plugins.dmv.conventions import is_mark
 from semiparse.plugins.dmv.grammar import Dmv
-from semiparse.plugins.dmv.punctuation import with_marks, without_marks
+from semiparse.plugins.dmv.punctuation import boundaries_of, with_marks, without_marks
 
 if TYPE_CHECKING:
     from semiparse.plugins.dmv.parser import SplitHead
@@ -38,6 +38,16 @@ class DmvParse(ArcParse):
             return "punct"
         return super().label(head, word)
 
+    @property
+    def seen(self) -> Sentence:
+        """The words that the grammar sees."""
+        return self._seen
+
+    @property
+    def batch(self) -> Batch:
+        """Those words, for the chart."""
+        return self._batch
+
     @lazy
     def _batch(self) -> Batch:
         seen, layout = self._seen, self._grammar.trained.layout
@@ -45,7 +55,10 @@ class DmvParse(ArcParse):
         numbers = np.array([list(map(layout.number, zip(seen.tags, words, strict=False)))])  # type: ignore[arg-type]
         allowed = arcs.allowed_arcs(seen)
         factors = None if allowed is None else allowed[None]
-        return Batch(numbers[..., 0], numbers[..., 1], factors=factors, exact=True)
+        batch = Batch(numbers[..., 0], numbers[..., 1], factors=factors, exact=True)
+        if self._grammar.sees_boundaries:
+            batch = layout.bounded(batch, ints([boundaries_of(self.sentence.words, self._kept)]))
+        return self._grammar.for_parsing(batch)
 
     @lazy
     def _posterior(self) -> tuple[float, Floats]:
@@ -98,6 +111,10 @@ class DmvParse(ArcParse):
             return self.best
         viterbi = self._parser.decode == "viterbi"
         heads = self._viterbi[1] if viterbi else arcs.min_risk(self._posterior[1])[0]
+        return self.answer(heads)
+
+    def answer(self, heads: Ints) -> Tree:
+        """The tree to give for some heads of the words that the grammar sees."""
         return self.tree_of(self._whole(self._repaired(heads) if self._parser.repair else heads))
 
     @lazy
@@ -132,7 +149,11 @@ class DmvParse(ArcParse):
 
     @lazy
     def log_count(self) -> float:
-        return -math.inf if self.failed else arcs.log_count(self._batch)
+        if self.failed:
+            return -math.inf
+        if self._batch.boundaries and self._batch.factors is None:
+            return max(float(self._batch.log_totals(self._tables**0)[0]), 0.0)
+        return arcs.log_count(self._batch)
 
     @lazy
     def arc_marginals(self) -> Floats:

@@ -11,6 +11,7 @@ from semiparse.plugins.dmv.conventions import Conventions
 
 _OPENS, _CLOSES = 1, 2
 _FACES = {"Ps": _OPENS, "Pi": _OPENS, "Pe": _CLOSES, "Pf": _CLOSES}
+_JOINERS = frozenset("-/\u2010\u2011")
 
 
 def without_marks(sentence: Sentence, conventions: Conventions) -> tuple[Sentence, list[int]]:
@@ -36,6 +37,13 @@ def without_marks(sentence: Sentence, conventions: Conventions) -> tuple[Sentenc
         for some in (arcs, absent)
     )
     return DependencyTree(words, tags, parts, absent=banned, **sentence.context()), kept
+
+
+def boundaries_of(words: Sequence[str], kept: Sequence[int]) -> list[int]:
+    """How many marks come before each kept word, and before the end. Hyphens and slashes join."""
+    gaps = itertools.pairwise([0, *kept, len(words) + 1])
+    between = (sum(word not in _JOINERS for word in words[a : b - 1]) for a, b in gaps)
+    return list(itertools.accumulate(between))
 
 
 def with_marks(words: Sequence[str], kept: Sequence[int], heads: Sequence[int]) -> list[int]:

@@ -26,8 +26,8 @@ class Sentencewise(Iterating):
     def learn(self, grammar: Any, examples: Iterable[Sentence], training: Training) -> Grammar:
         corpus = grammar.gather(examples)
         copies = [
-            Block(batch.times(np.eye(batch.length + 1)[heads]), None, places)
-            for batch, heads, places in corpus.blocks
+            Block(batch.times(np.eye(batch.length + 1)[heads]), None, places, marks)
+            for batch, heads, places, marks in corpus.blocks
             if heads is not None
         ]
         corpus = attrs.evolve(corpus, blocks=[*corpus.blocks, *copies])

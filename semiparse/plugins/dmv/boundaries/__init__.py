@@ -1,0 +1,1 @@
+"""Dependency-and-boundary models, and the learners that are made for them."""

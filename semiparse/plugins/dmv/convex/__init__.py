@@ -1,0 +1,1 @@
+"""Discriminative clustering over the convex hull of trees."""

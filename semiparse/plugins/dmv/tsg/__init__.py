@@ -1,0 +1,1 @@
+"""A tree-substitution grammar over the split-head form of dmv."""
