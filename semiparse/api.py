@@ -1,14 +1,33 @@
 """The public names, which ``semiparse`` itself hands out on first use."""
 
+from semiparse.core.annotation import agreement, identity
 from semiparse.core.classes import WordClasses, read_classes
 from semiparse.core.classes.clustering import induce_classes
-from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Sentence, Span, Tree
-from semiparse.core.errors import InputError, SemiparseError, SetupError, Waiting
+from semiparse.core.data import (
+    FALLBACK,
+    Arc,
+    ConstituencyTree,
+    DependencyTree,
+    Part,
+    Sentence,
+    Span,
+    Tree,
+)
+from semiparse.core.errors import InputError, SemiparseError, SetupError, Waiting, log
+from semiparse.core.estimation import (
+    Counting,
+    Expectation,
+    Expecting,
+    ExpectingParser,
+    Multinomials,
+    Parametric,
+)
 from semiparse.core.evaluation import compare, evaluate
 from semiparse.core.experiments.running import run_experiment
 from semiparse.core.formats import read, write
 from semiparse.core.formats.brackets import from_brackets
 from semiparse.core.formats.nltk_trees import from_nltk, to_nltk
+from semiparse.core.heads import heads_for, to_dependencies
 from semiparse.core.hookspecs import hookimpl
 from semiparse.core.interfaces import (
     Answer,
@@ -21,6 +40,7 @@ from semiparse.core.interfaces import (
     Recipe,
     Scorer,
     Selector,
+    Step,
     Tokenizer,
     Training,
 )
@@ -29,11 +49,12 @@ from semiparse.core.model import Model, load
 from semiparse.core.options import learned, option
 from semiparse.core.output import write_parses
 from semiparse.core.parallel import cluster
-from semiparse.core.parse import Parse, lazy
+from semiparse.core.parse import QUESTIONS, Parse, lazy
 from semiparse.core.penalties import Arcs, Constraint, Penalty
-from semiparse.core.registry import create, list_plugins, register
+from semiparse.core.registry import create, find, list_plugins, register
 from semiparse.core.runs import learn
 from semiparse.core.selection import select
+from semiparse.core.tagging import Tagger
 from semiparse.core.training import assess, train
 from semiparse.induction import induce
 from semiparse.transfer.direct import transfer_direct
@@ -44,21 +65,30 @@ from semiparse.workbench.project import init
 from semiparse.workbench.server import annotate
 
 __all__ = [
+    "FALLBACK",
+    "QUESTIONS",
     "Answer",
     "Arc",
     "Arcs",
     "Candidates",
     "ConstituencyTree",
     "Constraint",
+    "Counting",
     "DependencyTree",
+    "Expectation",
+    "Expecting",
+    "ExpectingParser",
     "Grammar",
     "InputError",
     "Learner",
     "Loop",
     "Model",
+    "Multinomials",
     "Oracle",
+    "Parametric",
     "Parse",
     "Parser",
+    "Part",
     "Penalty",
     "Question",
     "Recipe",
@@ -68,11 +98,14 @@ __all__ = [
     "Sentence",
     "SetupError",
     "Span",
+    "Step",
+    "Tagger",
     "Tokenizer",
     "Training",
     "Tree",
     "Waiting",
     "WordClasses",
+    "agreement",
     "annotate",
     "assess",
     "cluster",
@@ -80,9 +113,12 @@ __all__ = [
     "create",
     "evaluate",
     "export",
+    "find",
     "from_brackets",
     "from_nltk",
+    "heads_for",
     "hookimpl",
+    "identity",
     "induce",
     "induce_classes",
     "init",
@@ -91,6 +127,7 @@ __all__ = [
     "learned",
     "list_plugins",
     "load",
+    "log",
     "option",
     "project_trees",
     "read",
@@ -99,6 +136,7 @@ __all__ = [
     "run_experiment",
     "select",
     "status",
+    "to_dependencies",
     "to_nltk",
     "train",
     "transfer_direct",

@@ -30,6 +30,7 @@ COMMANDS = {
     "check": ("treebanks", "Find the faults in files, and count what they hold."),
     "show": ("treebanks", "Draw trees in the terminal or as SVG."),
     "list-plugins": ("plugins", "List the components and their options."),
+    "new-plugin": ("new_plugin", "Write a plugin package to start from."),
 }
 
 

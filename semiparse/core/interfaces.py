@@ -81,6 +81,8 @@ class Parser(ABC):
     """The kind of tree that it makes, if `grammars` does not settle that."""
     batch: ClassVar[int] = 8
     """How many sentences it likes at once."""
+    exact_marginals: ClassVar[bool] = True
+    """Whether its marginals are those of the distribution that `Parse.k_best` ranks."""
 
     @abstractmethod
     def parse(self, grammar: Any, sentences: Sequence[Sentence]) -> Sequence[Parse]:

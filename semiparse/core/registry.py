@@ -70,7 +70,7 @@ def _entries() -> dict[str, dict[str, Entry]]:
     for point in sorted(points, key=lambda p: (p.module.split(".")[0] != GROUP, p.value)):
         package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
         try:
-            found = list(_offered(point.load(), package, version))
+            found = list(offered(point.load(), package, version))
         except (Exception, SystemExit) as error:
             what = f"the plugin {point.name!r} of {package}"
             log.warning("%s is broken, and is left out: %s", what, _describe(error))
@@ -83,7 +83,8 @@ def _entries() -> dict[str, dict[str, Entry]]:
     return entries
 
 
-def _offered(plugin: object, package: str, version: str) -> Iterator[Entry]:
+def offered(plugin: object, package: str, version: str) -> Iterator[Entry]:
+    """The components that the hooks of a module give."""
     # A manager for each plugin, so that a fault in one hook is laid at the right door.
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(hookspecs)
@@ -104,6 +105,11 @@ def _of_kind(kind: str) -> dict[str, Entry]:
 def register(kind: str, name: str, cls: type) -> None:
     """Give a class a name for the rest of this process, as a script or a notebook might."""
     _of_kind(kind)[name] = Entry(kind, name, cls, cls.__module__, "")
+
+
+def has(kind: str, name: str) -> bool:
+    """Whether a name is taken."""
+    return name in _of_kind(kind)
 
 
 def find(kind: str, name: str) -> type[Any]:

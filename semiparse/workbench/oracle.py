@@ -23,6 +23,7 @@ class Human(Oracle):
     """A person, who corrects each proposal in the workbench."""
 
     answers_parts: ClassVar[bool] = False
+    trial_settings: ClassVar[dict[str, str]] = {"page": "later"}
 
     page: Literal["auto", "now", "later"] = option(
         "auto",

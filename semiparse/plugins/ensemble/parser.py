@@ -24,6 +24,7 @@ class Combine(Parser):
     """The tree of minimum risk under the mean marginals of an ensemble's members."""
 
     grammars: ClassVar[tuple[type[Grammar], ...]] = (Ensemble,)
+    exact_marginals: ClassVar[bool] = False  # they are the means of the members'
     offers: ClassVar[frozenset[str]] = QUESTIONS | {"constraints"}
 
     weights: str | None = option(None, "A number for each member, with commas; by default equal.")
