@@ -31,12 +31,17 @@ class _Failed(Parse):
 
     def __init__(self, parse: Parse) -> None:
         super().__init__(parse.sentence)
+        self._parse = parse
         self.failed, self.entropy, self.marginals = True, 0.0, {}
         self.tree = self.best = parse.tree
         self.log_joint = self.log_total = self.log_count = -math.inf
 
     def k_best(self, k: int) -> list[tuple[Tree, float]]:
         return []
+
+    def __getattr__(self, name: str) -> Any:
+        """The answers to questions that are a plugin's own."""
+        return getattr(self._parse, name)
 
 
 class _Watched(Parse):

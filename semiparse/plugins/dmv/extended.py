@@ -53,7 +53,7 @@ class Choosing(SplitHead):
 
     offers: ClassVar[frozenset[str]] = frozenset({"tree", "constraints"})
 
-    decode: Literal["min-risk", "viterbi"] = fixed("min-risk")  # noqa: RUF009
+    decode: Literal["min-risk", "viterbi"] = fixed("min-risk")
 
     @abstractmethod
     def choose(self, grammar: Any, parse: DmvParse) -> Ints:
