@@ -16,6 +16,7 @@ CORPORA = [*LANGUAGES, "craft"]
 # name: the keywords of induce
 ROWS = {
     "`guided` (default)": {},
+    "`guided`": {"learner": "guided"},
     "`em`": {"learner": "em"},
     "`viterbi-em`": {"learner": "viterbi-em"},
     "`softmax-em`": {"learner": "softmax-em"},

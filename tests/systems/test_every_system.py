@@ -21,7 +21,14 @@ QUICK = {
     "convex-dmv": {"iterations": 20},
     "rerank": {"rounds": 1, "candidates": 3, "effort": 0.1},
 }
-BIASES = {"leaves": True, "rule_bias": 3, "length_penalty": 0.2}
+RULES = """
+punctuation = ["PUNCT"]
+leaves = ["DET"]
+[dependents]
+ROOT = ["VERB"]
+VERB = ["NOUN", "VERB"]
+NOUN = ["DET", "ADJ"]
+"""
 TREES = clauses(50)
 
 
@@ -34,22 +41,24 @@ def heads(model, text, **given):
 
 
 @pytest.fixture(scope="module", params=list(QUICK))
-def system(request):
-    return request.param, induced(request.param, **BIASES)
+def system(request, tmp_path_factory):
+    (rules := tmp_path_factory.mktemp("rules") / "tiny.toml").write_text(RULES)
+    biases = {"rules": rules, "leaves": True, "rule_bias": 6, "length_penalty": 0.2}
+    return request.param, induced(request.param, **biases), biases
 
 
 def test_with_the_biases_it_learns_a_tiny_language(system):
     test = clauses(20, seed=1)
     trees = [parse.tree for parse in system[1].parse(test)]
-    assert sp.evaluate(test, trees, punctuation=False).uas > 55
+    assert sp.evaluate(test, trees, punctuation=False).uas > 75
     assert not any(t.tags[h - 1] == "DET" for t in trees for h in t.heads if h)
 
 
 def test_neither_heads_nor_threads_change_its_file_which_parses_alike(system, tmp_path):
-    learner, model = system
+    learner, model, biases = system
     model.save(tmp_path / "a.spm")
     bare = [tree.bare(tags=True) for tree in TREES]
-    induced(learner, bare, jobs=2, **BIASES).save(tmp_path / "b.spm")
+    induced(learner, bare, jobs=2, **biases).save(tmp_path / "b.spm")
     assert (tmp_path / "a.spm").read_bytes() == (tmp_path / "b.spm").read_bytes()
     expected = heads(model, TREES[:8])
     assert heads(sp.load(tmp_path / "a.spm"), TREES[:8], jobs=2) == expected

@@ -81,7 +81,7 @@ class Dmv(Counting, Parametric):
     init: Literal["harmonic", "uniform", "random"] = option("harmonic", "The first weights.")
     train_length: int | None = option(
         None,
-        f"Longer sentences without whole trees are not learned from. By default {_TRAIN_LENGTH}.",
+        f"Longer sentences without whole trees are not learned from. For dmv, {_TRAIN_LENGTH}.",
         least=1,
         most=MAX_LENGTH,
     )

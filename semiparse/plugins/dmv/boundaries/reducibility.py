@@ -14,7 +14,7 @@ from semiparse.core.data import Sentence
 from semiparse.core.errors import log
 from semiparse.core.inputs import sentences_of
 from semiparse.core.interfaces import Grammar, Training
-from semiparse.core.options import option
+from semiparse.core.options import is_trained, option
 from semiparse.plugins.dmv.boundaries.reducible import MEAN_STOP, Text
 from semiparse.plugins.dmv.conventions import Conventions
 from semiparse.plugins.dmv.corpus import Corpus
@@ -22,6 +22,10 @@ from semiparse.plugins.dmv.grammar import Dmv
 from semiparse.plugins.dmv.parser import summed
 from semiparse.plugins.learners.loop import Iterating, Stage, Update
 
+_DESIGN = {
+    "stops": "both", "completeness": False, "crossing": False, "fence": "off", "train_length": 15,
+}  # fmt: skip
+"""The paper's model, for the options that are unset."""
 _ENOUGH = 1000
 """With fewer reducible spans of words, ``auto`` compares tags."""
 
@@ -44,8 +48,9 @@ class Reducibility(Iterating):
     _priors: Mapping[str, Floats] = attrs.Factory(dict)
 
     def learn(self, grammar: Any, examples: Iterable[Sentence], training: Training) -> Grammar:
-        grammar = grammar.filled(stops="both", completeness=False, crossing=False, fence="off")
-        grammar, listed = grammar.filled(train_length=Dmv.usual_length), list(examples)
+        if not is_trained(grammar):
+            grammar = grammar.filled(**_DESIGN)
+        listed = list(examples)
         corpus = grammar.gather(listed)
         informed = attrs.evolve(self, priors=self.priors(listed, corpus.conventions))
         return Iterating.learn(informed, grammar, corpus, training)

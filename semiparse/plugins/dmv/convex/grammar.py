@@ -41,7 +41,7 @@ class ArcRidge(Extended):
     offers: ClassVar[frozenset[str]] = frozenset({"arc_regression"})
 
     mu: float = option(0.1, "What an arc scores for matching a universal rule.", least=0, most=10)
-    sharpness: float = option(10.0, "The log weight of a unit of score.", least=0.01, most=100)
+    sharpness: float = option(25.0, "The log weight of a unit of score.", least=0.01, most=100)
     regression: Regression | None = learned()
 
     @lazy

@@ -69,7 +69,7 @@ class Convex(Learner):
 
     penalty: float = option(1e-3, "The weight of the regression's squared norm.", least=1e-9)
     iterations: int = option(200, "The most steps of Frank-Wolfe.", least=1)
-    gap: float = option(1e-3, "Stop at a smaller duality gap.", least=0)
+    gap: float = option(3e-3, "Stop at a smaller duality gap.", least=0)
 
     def learn(self, grammar: ArcRidge, examples: Iterable[Sentence], training: Training) -> Grammar:
         start, corpus = grammar.begin(examples, np.random.default_rng(training.seed))
