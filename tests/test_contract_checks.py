@@ -219,7 +219,7 @@ BROKEN = [
     ("asks_only_what_it_needs", scorer(lambda p: p.entropy, "tree")),
     ("asks_only_what_it_needs", scorer(lambda p: hasattr(p, "gold"), "tree")),
     ("scores_repeatably", scorer(lambda p: next(COUNT))),
-    ("scores_repeatably", scorer(lambda p: p.marginals.clear() or 0, "marginals")),
+    ("scores_repeatably", scorer(lambda p: setattr(p, "marginals", {}) or 0, "marginals")),
     ("picks_candidates", selector(lambda candidates, n: range(n))),
     ("picks_candidates", selector(lambda candidates, n: range(len(candidates.sentences)))),
     ("selects_repeatably", selector(sorting)),

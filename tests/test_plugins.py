@@ -197,3 +197,17 @@ def test_bad_values_are_refused(bad):
     sp.register("scorer", "knobs", Knobs)
     with pytest.raises(sp.SetupError, match=next(iter(bad))):
         sp.create("scorer", "knobs", **bad)
+
+
+def test_a_scorer_that_compares_parsers_may_ask_for_k_best(toy):
+    class Shared(sp.Scorer):
+        needs = frozenset({"k_best", "others"})
+
+        def score(self, parse):
+            return 0
+
+        def compare(self, parse, others):
+            return -len(dict(parse.k_best(3)).keys() & dict(others[0].k_best(3)).keys())
+
+    data = {"labelled": toy[:10], "pool": toy[10:20], "scorer": Shared(), "batch": 2}
+    assert sp.learn("sample-selection", ["pcfg", "pcfg"], rounds=1, **data).curve[-1].sentences

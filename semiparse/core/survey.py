@@ -14,7 +14,7 @@ from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError, located
 from semiparse.core.interfaces import Scorer
 from semiparse.core.model import Model
-from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.core.parse import Parse
 
 _LEAST = 1e-3
 """Lower marginals are not recorded."""
@@ -29,7 +29,14 @@ class Recorded(Parse):
     def __init__(self, parse: Parse, questions: frozenset[str] = frozenset()) -> None:
         super().__init__(parse.sentence)
         self.tree, self.failed, self.failure = parse.tree, parse.failed, parse.failure
-        for question in questions & QUESTIONS - {"k_best", "marginals"}:
+        # A plugin's own questions too. One that is a method, as k_best is, keeps its chart.
+        for question in questions - {
+            "marginals",
+            "gold",
+            "others",
+            "constraints",
+            "expected_counts",
+        }:
             setattr(self, question, getattr(parse, question))
         if "marginals" in questions:
             self.marginals = {part: p for part, p in parse.marginals.items() if p >= _LEAST}
