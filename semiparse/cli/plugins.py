@@ -20,7 +20,8 @@ def list_plugins(as_json: bool) -> None:
     formatter = click.get_current_context().make_formatter()
     for plugin in plugins:
         title = click.style(f"{plugin['kind']} {plugin['name']}", bold=True)
-        formatter.write(f"{title} ({plugin['package']} {plugin['version']})\n")
+        lack = f" not installed: {plugin['not_installed']}" if "not_installed" in plugin else ""
+        formatter.write(f"{title} ({plugin['package']} {plugin['version']}){lack}\n")
         with formatter.indentation():
             formatter.write_text(plugin["summary"])
             if rows := [

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import importlib.metadata
+import importlib.util
 import inspect
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import pluggy
@@ -30,6 +31,16 @@ KINDS: dict[str, type] = {
     "tokenizer": interfaces.Tokenizer,
     "loop": interfaces.Recipe,
 }
+
+
+class Extra(NamedTuple):
+    """As a component's ``extra``: the extra of its package that it needs, and that one's modules.
+
+    Its class must load without them. It is then listed as not installed, and cannot be made.
+    """
+
+    name: str
+    modules: tuple[str, ...]
 
 
 @attrs.frozen
@@ -56,6 +67,14 @@ class Entry:
             what = f"the {self.kind} {self.name!r} of {self.package}"
             raise SetupError(f"{what} is broken: {_describe(error)}") from error
         return cls
+
+    @property
+    def to_install(self) -> str | None:
+        """The command that installs what it lacks, if it lacks anything. Nothing is imported."""
+        extra = getattr(self.load(), "extra", None)
+        if not isinstance(extra, Extra) or all(map(importlib.util.find_spec, extra.modules)):
+            return None
+        return f"pip install '{self.package}[{extra.name}]'"
 
 
 def _describe(error: BaseException) -> str:
@@ -143,6 +162,8 @@ def name_of(kind: str, component: object) -> str:
 def create(kind: str, name: str, /, **options: Any) -> Any:
     """A component by name. Options may be given as text."""
     cls = find(kind, name)
+    if command := _of_kind(kind)[name].to_install:
+        raise SetupError(f"the {kind} {name!r} is not installed: {command}")
     return cls(**converted(cls, options))
 
 
@@ -179,7 +200,7 @@ def resolve(wanted: Sequence[tuple[str, Any]], settings: Mapping[str, Any] | Non
 
 
 def list_plugins() -> list[dict[str, Any]]:
-    """A description of every component that loads."""
+    """A description of every component that loads. ``not_installed`` has what one would need."""
     return [
         {
             "kind": kind,
@@ -192,6 +213,7 @@ def list_plugins() -> list[dict[str, Any]]:
                 for o in options_of(cls).values()
             ],
         }
+        | ({"not_installed": entry.to_install} if entry.to_install else {})
         for kind in KINDS
         for entry, cls in working(kind)
     ]
