@@ -105,6 +105,6 @@ class Student:
 
     def finished(self, course: Course) -> Model:
         """`model`, once it has learned the held-out trees too."""
-        if self.fixed:
+        if self.fixed and course.held_out:
             return self.kept
         return self._added(course.held_out, course) if course.held_out else self.model
