@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from semiparse.core import registry
+from semiparse.core.data import Formalism
 from semiparse.core.errors import SetupError, unknown
 from semiparse.core.interfaces import Oracle, Recipe, Scorer, Selector
 from semiparse.core.options import with_settings
@@ -35,8 +36,12 @@ def assemble(
     given: Mapping[str, Any],
     settings: Mapping[str, Any] | None,
     partial: bool,
+    formalism: Formalism | None = None,
 ) -> Cast:
-    """The recipe's components, but for any ``given`` scorer, selector or oracle."""
+    """The recipe's components, but for any ``given`` scorer, selector or oracle.
+
+    A grammar that can learn either kind of tree takes the others' kind, or else ``formalism``.
+    """
     usual = registry.find("loop", name)
     if len(models) < usual.models or (len(models) > usual.models and not usual.takes_more):
         more = " or more" * usual.takes_more
@@ -62,6 +67,10 @@ def assemble(
         students.append(Student(own, trainer, model, model))
     _fix(students, _entries(recipe.fixed))
     advisers = list(map(_adviser, _entries(recipe.advisers)))
+    kinds = [student.model.grammar.formalism for student in (*students, *advisers)]
+    for student in (*students, *advisers):
+        student.trainer = student.trainer.for_formalism(next(filter(None, kinds), formalism))
+        student.model = student.kept = student.trainer.start
     cast = Cast(recipe, students, advisers, scorer, selector, oracle)
     _check(name, cast, partial)
     return cast

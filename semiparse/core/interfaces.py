@@ -53,6 +53,13 @@ class Grammar(ABC):
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         """A grammar with these options and the parameters that `dump` gave."""
 
+    def for_formalism(self, formalism: Formalism) -> Self:
+        """The grammar for one kind of tree, if it can learn either and has yet to be told which.
+
+        Until then its `formalism` is None. `Trainer` tells it that of the examples.
+        """
+        return self
+
     def read(self, path: StrPath) -> Self:
         """A grammar with these options and the parameters in a file of its text format."""
         raise NotImplementedError

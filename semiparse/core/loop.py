@@ -23,7 +23,7 @@ from semiparse.core.interviews import conduct
 from semiparse.core.model import Model, ModelLike
 from semiparse.core.pool import Pool
 from semiparse.core.students import Course, Student
-from semiparse.core.training import accuracy, gold_trees, of_formalism
+from semiparse.core.training import accuracy, formalism_of, gold_trees, of_formalism, settled
 
 
 class Loop:
@@ -62,15 +62,16 @@ class Loop:
         self.recipe, self.partial, self.seed, self.jobs = recipe, partial, seed, jobs
         listed = list(models) if isinstance(models, list | tuple) else [models]
         given = {"scorer": scorer, "selector": selector, "oracle": oracle}
-        self.cast = cast = assemble(recipe, listed, given, settings, partial)
+        self.labelled = list(sentences_of(labelled))
+        formalism = formalism_of(self.labelled)
+        self.cast = cast = assemble(recipe, listed, given, settings, partial, formalism)
         self.students, self.scorer, self.selector = cast.students, cast.scorer, cast.selector
         self.oracle, self.assess_every = cast.oracle, assess_every
         self.budget = spending.Budget(budget, round_budget, unit)
         reviewed = [cast.reviews(n) for n, s in enumerate(self.students) if not s.fixed]
         self._set_sizes(batch, candidates, any(reviewed))
 
-        grammar = self.students[0].model.grammar
-        self.labelled = list(sentences_of(labelled))
+        grammar, _ = settled(self.students[0].model.grammar, self.labelled)
         self.dev, self.test = (None if t is None else gold_trees(t, grammar) for t in (dev, test))
         pooled = sentences_of(pool, "trees" if self.oracle else "words")
         if self.oracle and "gold" in self.oracle.offers:

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from semiparse.core import registry
-from semiparse.core.data import Sentence, Tree
+from semiparse.core.data import Formalism, Sentence, Tree
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.evaluation import Scores, evaluate
 from semiparse.core.files import StrPath
@@ -39,6 +39,21 @@ def gold_trees(given: Sentences, grammar: Grammar) -> list[Sentence]:
     trees = list(of_formalism(sentences_of(given), grammar))
     evaluate(trees, trees)
     return trees
+
+
+def settled(grammar: Grammar, examples: Iterable[Sentence]) -> tuple[Grammar, Iterable[Sentence]]:
+    """A grammar for the examples' kind of tree if it had none, and the examples, still unread."""
+    if grammar.formalism:
+        return grammar, examples
+    examples, ahead = itertools.tee(examples)
+    if formalism := formalism_of(ahead):
+        return grammar.for_formalism(formalism), examples
+    raise InputError("there are no trees to train on")
+
+
+def formalism_of(examples: Iterable[Sentence]) -> Formalism | None:
+    """That of the first example with a known part."""
+    return next((e.formalism for e in examples if isinstance(e, Tree) and e.parts), None)
 
 
 def of_formalism(examples: Iterable[Sentence], grammar: Grammar) -> Iterator[Sentence]:
@@ -89,6 +104,13 @@ class Trainer:
         check_learner(grammar, learner)
         return Trainer(Model(grammar, parser), learner.suited_to(grammar))
 
+    def for_formalism(self, formalism: Formalism | None) -> Trainer:
+        """The trainer for one kind of tree, if its grammar can learn either."""
+        grammar = self.start.grammar
+        if grammar.formalism or not formalism:
+            return self
+        return Trainer(Model(grammar.for_formalism(formalism), self.start.parser), self.learner)
+
     def train(
         self,
         examples: Iterable[Sentence],
@@ -102,6 +124,7 @@ class Trainer:
         """Train the starting model, or an earlier result."""
         grammar, parser = (earlier or self.start).grammar, self.start.parser
         parser = parser.seeded(seed) if seed else parser
+        grammar, examples = settled(grammar, examples)
         checked = _that_count(of_formalism(examples, grammar))
         if (first := next(checked, None)) is None:
             if earlier and is_trained(grammar):
@@ -135,14 +158,15 @@ def train(
     """
     plan = Trainer.plan(model, learner)
     trainer = Trainer.of(plan, registry.resolve(plan, settings))
-    held_out = None if dev is None else gold_trees(dev, trainer.start.grammar)
+    given: Iterable[Sentence] = () if examples is None else sentences_of(examples)
+    grammar, given = settled(trainer.start.grammar, given)
+    held_out = None if dev is None else gold_trees(dev, grammar)
     journal = Journal(report)
     if examples is None and not trainer.learner.needs_examples:
-        grammar, parser = trainer.start.grammar, trainer.start.parser
-        parser = parser.seeded(seed) if seed else parser
+        parser = trainer.start.parser.seeded(seed) if seed else trainer.start.parser
         trained = Model(trainer.learner.learn(grammar, (), Training(parser, seed, jobs)), parser)
     else:
-        listed = journal.watched(() if examples is None else sentences_of(examples))
+        listed = journal.watched(given)
         trained = trainer.train(
             listed, dev=held_out, seed=seed, jobs=jobs, on_step=journal.steps.append
         )

@@ -172,6 +172,8 @@ class Rig:
         for model in self._models():
             try:
                 trainer = self._trainer(model)
+                if self._model is not None or self.kind == "grammar":  # else it may download
+                    trainer = trainer.for_formalism(next(iter(self.treebanks)))
                 formalism = trainer.start.grammar.formalism
                 if formalism in found or not (trees := self.treebanks.get(formalism)):
                     continue

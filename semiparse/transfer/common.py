@@ -50,14 +50,15 @@ def trainer_for(
     """
     plan = Trainer.plan(model, learner)
     grammar = plan[0][1]
-    if grammar.formalism != "dependency":
+    if grammar.for_formalism("dependency").formalism != "dependency":
         name = registry.name_of("grammar", grammar)
         raise SetupError(f"transfer needs a dependency model, such as {MODEL}; {name} is not one")
     has = () if is_trained(grammar) else options_of(type(grammar))
     preferred = {key: value for key, value in preferred.items() if key in has}
     if model == MODEL and learner in (None, grammar.default_learner):
         preferred["effort"] = effort
-    return Trainer.of(plan, registry.resolve(plan, {**preferred, **settings}))
+    trainer = Trainer.of(plan, registry.resolve(plan, {**preferred, **settings}))
+    return trainer.for_formalism("dependency")
 
 
 def source_trees(source: Sentences) -> Iterator[DependencyTree]:

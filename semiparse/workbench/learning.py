@@ -46,7 +46,7 @@ def kept_model(store: Store, name: str) -> Model | None:
 def cast_of(settings: Settings, models: Sequence[ModelLike]) -> Cast:
     """The components, checked against each other."""
     given = {"scorer": settings.scorer, "selector": settings.selector, "oracle": ORACLE}
-    return assemble(settings.loop, models, given, settings.options, False)
+    return assemble(settings.loop, models, given, settings.options, False, settings.formalism)
 
 
 def starting_models(store: Store) -> list[ModelLike]:

@@ -181,7 +181,7 @@ def _first_settings(
     starts: list[ModelLike] = []
     kept = {}
     for number, (model, given) in enumerate(zip(made, models, strict=True)):
-        if model.grammar.formalism != formalism:
+        if model.grammar.for_formalism(formalism).formalism != formalism:
             raise SetupError(f"{model.name} makes {model.grammar.formalism} trees, not {formalism}")
         needs_tags = "tags" in model.parser.needs
         if needs_tags and (bare := next((s for s in sentences if None in s.tags), None)):

@@ -45,6 +45,10 @@ class Member(NamedTuple):
             raise SetupError(f"{name} cannot be in an ensemble: its parser offers no marginals")
         return Member(trainer.start, trainer.learner, is_trained(trainer.start.grammar))
 
+    def for_formalism(self, formalism: Formalism | None) -> Member:
+        """The member for one kind of tree, if it can learn either."""
+        return self._replace(model=Trainer(self.model, self.learner).for_formalism(formalism).start)
+
     @property
     def fixed(self) -> bool:
         """Whether it can never learn more, as that would take examples that the ensemble lacks."""
@@ -87,10 +91,16 @@ class Ensemble(Grammar):
             return self.trained
         team = tuple(map(Member.named, self.entries))
         kinds = {m.model.grammar.formalism: e for m, e in zip(team, self.entries, strict=True)}
+        kinds = {kind: entry for kind, entry in kinds.items() if kind}
         if len(kinds) > 1:
             clash = " and ".join(f"{entry} is for {kind}" for kind, entry in kinds.items())
             raise SetupError(f"members must be for the same kind of tree, but {clash}")
-        return team
+        return tuple(member.for_formalism(next(iter(kinds), None)) for member in team)
+
+    def for_formalism(self, formalism: Formalism) -> Self:
+        told = attrs.evolve(self)
+        vars(told)["team"] = tuple(member.for_formalism(formalism) for member in self.team)
+        return told
 
     @property
     def formalism(self) -> Formalism:  # type: ignore[override]
