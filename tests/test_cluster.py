@@ -71,7 +71,7 @@ def test_every_kind_of_model_travels(address, toy, arcs):
 
     with sp.cluster(address):
         for entry, cls in registry.working("grammar"):
-            if entry.package != "semiparse":
+            if entry.package != "semiparse" or hasattr(cls, "extra"):  # tests/neural sends its own
                 continue
             trees = toy if cls().formalism == "constituency" else arcs
             model = sp.train(entry.name, trees[:30], seed=3, jobs=1)

@@ -14,6 +14,7 @@ def semiparse_grammars() -> Components:
         "collins": f"{_HERE}.lexicalised.collins:Collins",
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
         "arc": f"{_HERE}.arc.grammar:ArcGrammar",
+        "neural": f"{_HERE}.neural.grammar:Neural",
         "dmv": f"{_HERE}.dmv.grammar:Dmv",
         "universal": f"{_HERE}.universal.grammar:Universal",
         "dbm": f"{_HERE}.dmv.boundaries.grammar:Dbm",
@@ -37,6 +38,7 @@ def semiparse_parsers() -> Components:
         "reranker": f"{_HERE}.dmv.rerank.grammar:Reranker",
         "graph": f"{_HERE}.arc.parser:Graph",
         "cued": f"{_HERE}.universal.parser:Cued",
+        "crf": f"{_HERE}.neural.parser:Crf",
         "combine": f"{_HERE}.ensemble.parser:Combine",
         "left": f"{_HERE}.baselines:Left",
         "right": f"{_HERE}.baselines:Right",
@@ -66,6 +68,7 @@ def semiparse_learners() -> Components:
         "convex-dmv": f"{_HERE}.dmv.convex.learners:ConvexDmv",
         "rerank": f"{_HERE}.dmv.rerank.learner:Rerank",
         "likelihood": f"{_HERE}.arc.learner:Likelihood",
+        "adam": f"{_HERE}.neural.learner:Adam",
         "members": f"{_HERE}.ensemble.learner:Members",
         "nothing": f"{_HERE}.baselines:Nothing",
     }
@@ -131,5 +134,6 @@ def semiparse_loops() -> Components:
         "sample-selection": f"{_HERE}.recipes:SampleSelection",
         "self-training": f"{_HERE}.cotraining.recipes:SelfTraining",
         "co-training": f"{_HERE}.cotraining.recipes:CoTraining",
+        "distillation": f"{_HERE}.neural.recipe:Distillation",
         "corrected-co-training": f"{_HERE}.corrected:CorrectedCoTraining",
     }

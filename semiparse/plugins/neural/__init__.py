@@ -1,0 +1,1 @@
+"""A parser on a pretrained encoder. Its three components import torch only when they work."""

@@ -1,0 +1,128 @@
+import json
+import shutil
+
+import attrs
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import semiparse as sp
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("transformers")
+
+from tiny_encoders import WINDOW, build  # noqa: E402
+
+from semiparse.plugins.neural import layers, source  # noqa: E402
+from semiparse.plugins.neural.encoder import Encoder, Frozen  # noqa: E402
+from semiparse.plugins.neural.grammar import Backbone  # noqa: E402
+from semiparse.plugins.neural.pieces import Pieces  # noqa: E402
+
+
+def backbone_of(folder, depth=4):
+    return Backbone(source.Source.pinned(str(folder)), depth, 32)
+
+
+@pytest.fixture(scope="module")
+def pieces(encoder):
+    return Pieces(source.tokenizer(encoder), WINDOW - 2)
+
+
+@given(st.lists(st.text("ab \u200b\ud800", max_size=30), max_size=60))
+def test_windows_answer_for_each_word_once(pieces, words):
+    found = []
+    for ids, sizes, wanted in pieces.windows(words):
+        assert len(ids) <= WINDOW - 2
+        assert (ids[0], ids[-1], min(sizes)) == (2, 3, 1)
+        groups = np.split(ids, np.cumsum(sizes))
+        found += [groups[n].tolist() for n in wanted]
+    assert found == [pieces.of(word) for word in words]
+
+
+def test_a_word_is_never_a_mark(pieces):
+    assert 3 not in pieces.of("[SEP]")
+
+
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "electra"])
+def test_vectors_are_those_that_transformers_gives(tmp_path, kind):
+    own = Encoder(backbone_of(build(tmp_path, ["the"], kind), 2), "cpu", False, None)
+    assert layers.fits(own.model) == (kind != "electra")
+    (window,) = own.pieces.windows(words := ["the", "cat", "a"])
+    states = own.model(torch.tensor([window.ids])).last_hidden_state[0]
+    expected = torch.stack([states[1], states[2:5].mean(0), states[5]])
+    assert torch.allclose(own([["other", "words"], words])[2:], expected, atol=1e-5)
+
+
+def test_eight_bits_are_near_and_do_not_depend_on_the_batch(encoder, toy):
+    if not layers.has_int8():
+        pytest.skip("this processor has no quick products of bytes")
+    sentences = [sentence.words for sentence in toy[:8]]
+    exact, quick = (Encoder(backbone_of(encoder), "cpu", int8, None) for int8 in (False, True))
+    assert 0 < (quick(sentences) - exact(sentences)).std() < 0.05 * exact(sentences).std()
+    assert torch.equal(quick(sentences), torch.cat([quick([words]) for words in sentences]))
+
+
+def test_a_layer_in_eight_bits_is_near_the_exact_one():
+    if not layers.has_int8():
+        pytest.skip("this processor has no quick products of bytes")
+    rng = torch.Generator().manual_seed(0)
+    weight, x = torch.randn(70, 150, generator=rng) / 4, torch.randn(40, 150, generator=rng)
+    x[:, 7] += 30
+    exact = torch.nn.functional.gelu(x @ weight.T + 1)
+    assert (layers.Int8(weight, torch.ones(70), x, gelu=True)(x) - exact).abs().max() < 0.25
+
+
+def test_the_cache_tells_encoders_apart_and_spares_the_loading(encoder, tmp_path, monkeypatch):
+    words, usual = [("a", "b"), ("a b",), ("a", "b")], backbone_of(encoder)
+    tuned = attrs.evolve(usual, tuned={"embeddings.LayerNorm.bias": np.ones(32, np.float16)})
+    kinds = [usual, backbone_of(encoder, 2), backbone_of(build(tmp_path, [], seed=1)), tuned]
+
+    def vectors():
+        return [np.vstack(Frozen(k, "cpu", False, None).vectors(words, True, 1)) for k in kinds]
+
+    first = vectors()
+    assert {rows.shape for rows in first} == {(5, 32)}
+    assert len({rows.tobytes() for rows in first}) == 4
+    monkeypatch.delattr(Frozen, "_encoder")
+    assert np.array_equal(first, vectors())
+
+
+def edit(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_no_code_and_no_pickle_is_loaded(encoder, train, toy, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    edit(folder, model_type="own", auto_map={"AutoConfig": "own.C", "AutoModel": "own.M"})
+    with pytest.raises(sp.SetupError, match="cannot be loaded"):
+        train(toy[:3], encoder=folder)
+    assert not (tmp_path / "ran").exists()
+    (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
+    with pytest.raises(sp.SetupError, match="safetensors"):
+        train(toy[:3], encoder=folder)
+
+
+def test_a_faulty_encoder_is_refused(encoder, train, toy, tmp_path):
+    with pytest.raises(sp.SetupError, match="neither a folder nor a name"):
+        train(toy[:3], encoder=tmp_path / "nowhere")
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    edit(folder, num_hidden_layers=5)
+    with pytest.raises(sp.SetupError, match="no weights for"):
+        train(toy[:3], encoder=folder)
+    shutil.copy(encoder / "config.json", folder)
+    (folder / "tokenizer.json").unlink()
+    with pytest.raises(sp.SetupError, match="no tokenizer"):
+        train(toy[:3], encoder=folder)
+
+
+def test_a_model_notices_that_its_folder_moved_or_changed(encoder, train, toy, tmp_path):
+    backbone = backbone_of(shutil.copytree(encoder, tmp_path / "old"))
+    moved = (tmp_path / "old").rename(tmp_path / "new")
+    with pytest.raises(sp.SetupError, match=r"is missing.*encoder_folder"):
+        Encoder(backbone, "cpu", False, None)
+    assert Encoder(backbone, "cpu", False, str(moved))([["a"]]).shape == (1, 32)
+    with pytest.raises(sp.SetupError, match="is not the encoder"):
+        Encoder(backbone, "cpu", False, str(build(moved, [], seed=2)))
