@@ -80,8 +80,8 @@ def test_a_word_is_looked_up_then_lowered_then_guessed():
 
 
 def test_a_file_reads_as_users_save_it(file):
-    path = file("c.tsv", "\ufeffsinh viên\t1 \r\n\r\n#\t2\t\r\n")
-    assert sp.read_classes(path).listed == {"sinh viên": "1", "#": "2"}
+    path = file("c.tsv", "\ufeffsinh viên\t1 \r\n\r\n#\t2\t\r\n" + '"a"\t"3"\n"\t4')
+    assert sp.read_classes(path).listed == {"sinh viên": "1", "#": "2", "a": "3", '"': "4"}
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,8 @@ def read_classes(path: StrPath) -> WordClasses:
             found = f"{len(fields) - 1} tabs" if fields[1:] else "no tab"
             cause = f"a line must be a word, a tab and its class, and this has {found}"
             raise InputError(cause, Place(name, number))
+        if all(len(field) > 2 and field[0] == field[-1] == '"' for field in fields):
+            fields = [field[1:-1].replace('""', '"') for field in fields]  # as spreadsheets save
         word, own = normal_form(fields[0]), fields[1]
         if listed.setdefault(word, own) != own:
             cause = f"{word!r} is given the class {own!r}, but already has {listed[word]!r}"
