@@ -23,6 +23,7 @@ bench: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/python benchmarks/parsers.py
 	$(BIN)/python benchmarks/selection.py
 	$(BIN)/python benchmarks/tagger.py
+	$(BIN)/python benchmarks/transfer.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
