@@ -37,6 +37,7 @@ def assemble(
     settings: Mapping[str, Any] | None,
     partial: bool,
     formalism: Formalism | None = None,
+    seed_trees: int = 0,
 ) -> Cast:
     """The recipe's components, but for any ``given`` scorer, selector or oracle.
 
@@ -50,6 +51,8 @@ def assemble(
     wanted = {kind: value or getattr(usual, kind) for kind, value in given.items()}
     if partial and not given["scorer"]:
         wanted["scorer"] = usual.partial_scorer or usual.scorer
+    if given["scorer"] and not given["selector"]:
+        wanted["selector"] = usual.scored_selector or usual.selector
     scorer = wanted["scorer"]
     if "gold" in (registry.find("scorer", scorer) if isinstance(scorer, str) else scorer).needs:
         wanted["oracle"] = wanted["oracle"] or usual.examiner
@@ -62,9 +65,10 @@ def assemble(
     for number, plan in enumerate(plans):
         trainer = Trainer.of(plan, made[3 * number : 3 * number + 3])
         model = trainer.start
-        taken = any(student.name == model.name for student in students)
-        own = f"{model.name}-{number + 1}" if taken else model.name
-        students.append(Student(own, trainer, model, model))
+        twins = sum(student.model.name == model.name for student in students)
+        own = f"{model.name}-{number + 1}" if twins else model.name
+        students.append(Student(own, trainer, model, model, twins=twins))
+    recipe = recipe.suited_to([student.model.grammar for student in students], seed_trees)
     _fix(students, _entries(recipe.fixed))
     advisers = list(map(_adviser, _entries(recipe.advisers)))
     kinds = [student.model.grammar.formalism for student in (*students, *advisers)]

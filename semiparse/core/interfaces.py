@@ -140,6 +140,8 @@ class Learner(ABC):
     """Whether a trained grammar needs only the examples that it has not seen."""
     takes_partial: ClassVar[bool] = False
     """Whether it can learn from a tree with only some parts known. If not, loops complete them."""
+    takes_text: ClassVar[bool] = False
+    """Whether loops should give it the pool's words too, as sentences with no tree."""
     needs_examples: ClassVar[bool] = True
     """Whether it has nothing to do without any."""
     grammar: ClassVar[str | None] = None
@@ -299,6 +301,8 @@ class Recipe:
     """If it has no oracle, the one that an oracle scorer asks."""
     partial_scorer: ClassVar[str | None] = None
     """The scorer for partial annotation, if that is another."""
+    scored_selector: ClassVar[str | None] = None
+    """The selector for a scorer that the user names, if the usual one heeds no scores."""
     asks_parts: ClassVar[bool] = False
     """Whether it has `doubts`."""
     batch: ClassVar[int] = 100
@@ -338,6 +342,10 @@ class Recipe:
     def needs(self) -> frozenset[str]:
         """The questions that `teach` asks of a parse."""
         return frozenset({"tree"})
+
+    def suited_to(self, grammars: Sequence[Grammar], seed_trees: int) -> Self:
+        """The recipe for these starting grammars and so many seed trees, if that is another."""
+        return self
 
     def teacher_of(self, student: int, students: int) -> int:
         """The number of a student's teacher."""

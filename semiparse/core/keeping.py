@@ -46,22 +46,30 @@ def _marks(model: Model, course: Course, metric: str) -> list[tuple[int, int]]:
     return marks
 
 
-def _clearly_better(marks: np.ndarray, baseline: np.ndarray, margin: float) -> bool:
-    """Whether the gain is more than so many standard errors, with the sentences paired."""
+def _error(marks: np.ndarray, baseline: np.ndarray) -> float:
+    """The standard error of the difference in score, in points, with the sentences paired."""
 
-    def residuals(counts: np.ndarray) -> tuple[float, np.ndarray]:
+    def residuals(counts: np.ndarray) -> np.ndarray:
         matched, parts = counts.T / max(counts[:, 1].sum(), 1)
-        return matched.sum(), matched - matched.sum() * parts
+        return np.asarray(matched - matched.sum() * parts)
 
-    (new, own), (old, others) = residuals(marks), residuals(baseline)
     # The factor is that of Student's t, as the error is itself estimated from few trees.
-    variance = len(marks) * np.var(own - others, ddof=1) * (len(marks) - 1) / (len(marks) - 3)
-    return bool(new - old > margin * np.sqrt(variance))
+    factor = len(marks) * (len(marks) - 1) / (len(marks) - 3)
+    return float(200 * np.sqrt(factor * np.var(residuals(marks) - residuals(baseline), ddof=1)))
+
+
+def verdict(marks: np.ndarray, first: np.ndarray, best: float, margin: float) -> tuple[float, bool]:
+    """A round's score, and whether it beats round 0 by the margin and is near the best so far.
+
+    A few trees cannot rank rounds that are close, and the later has learned more, so it wins.
+    """
+    score, start = (f_score(*counts.sum(0).tolist()) for counts in (marks, first))
+    error = _error(marks, first)
+    return score, score - start > margin * error and score >= best - error
 
 
 def judge(student: Student, course: Course, metric: str, margin: float) -> tuple[float, bool]:
-    """The model's score on the held-out trees, and whether that clearly beats round 0."""
+    """The model's score on the held-out trees, and whether to keep it."""
     marks = _marks(student.model, course, metric)
     student.baseline = student.baseline or marks
-    score = f_score(*np.sum(marks, axis=0).tolist())
-    return score, _clearly_better(np.array(marks), np.array(student.baseline), margin)
+    return verdict(np.array(marks), np.array(student.baseline), student.best, margin)

@@ -25,6 +25,9 @@ from semiparse.core.pool import Pool
 from semiparse.core.students import Course, Student
 from semiparse.core.training import accuracy, formalism_of, gold_trees, of_formalism, settled
 
+_MOST_TEXT = 50_000
+"""Sentences of the pool, for a learner that takes text."""
+
 
 class Loop:
     """A recipe's components at work on a pool.
@@ -63,8 +66,8 @@ class Loop:
         listed = list(models) if isinstance(models, list | tuple) else [models]
         given = {"scorer": scorer, "selector": selector, "oracle": oracle}
         self.labelled = list(sentences_of(labelled))
-        formalism = formalism_of(self.labelled)
-        self.cast = cast = assemble(recipe, listed, given, settings, partial, formalism)
+        formalism, size = formalism_of(self.labelled), len(self.labelled)
+        self.cast = cast = assemble(recipe, listed, given, settings, partial, formalism, size)
         self.students, self.scorer, self.selector = cast.students, cast.scorer, cast.selector
         self.oracle, self.assess_every = cast.oracle, assess_every
         self.budget = spending.Budget(budget, round_budget, unit)
@@ -86,7 +89,9 @@ class Loop:
 
         self._wary = not (self.dev or all(reviewed)) and cast.recipe.hold_out > 0
         share = cast.recipe.hold_out if self._wary else 0
-        self.course = Course(*keeping.split(self.labelled, share, seed), self.dev, seed, jobs)
+        reads = any(s.trainer.learner.takes_text for s in (*cast.students, *cast.advisers))
+        text = self.pool[:: 1 + len(self.pool) // _MOST_TEXT] if reads else ()
+        self.course = Course(*keeping.split(self.labelled, share, seed), self.dev, seed, jobs, text)
         size = min(cast.recipe.probe, len(self.pool)) if any(reviewed) and not self.dev else 0
         drawn = np.random.default_rng([seed, 0]).choice(len(self.pool), size, replace=False)
         self._probe = [self.pool[position] for position in drawn]
@@ -270,17 +275,15 @@ class Loop:
         if course.held_out:
             held_out, trusted = keeping.judge(student, course, self.metric, self.cast.recipe.margin)
         level = dev or held_out or 0.0
-        keep, due = (
-            not number or (trusted and level >= student.best),
-            number % self.assess_every == 0,
-        )
+        keep = not number or (trusted and (held_out is not None or level >= student.best))
+        due = number % self.assess_every == 0
         model = student.model
         if course.held_out and not number:
             model = student.afresh(self.labelled, course)
         elif keep or (due and self.test):
             model = student.finished(course)
         if keep:
-            student.kept, student.kept_round, student.best = model, number, level
+            student.kept, student.kept_round, student.best = model, number, max(level, student.best)
         return {
             "score": self._accuracy(model, self.test) if due else None,
             "dev_score": dev,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -33,6 +34,8 @@ class Course:
     dev: Sequence[Sentence] | None
     seed: int
     jobs: int | None
+    text: Sequence[Sentence] = ()
+    """Some of the pool as it first was, if a learner takes text."""
 
 
 @attrs.define(eq=False)
@@ -47,6 +50,8 @@ class Student:
     """The model to use: that of `kept_round`, with every seed tree."""
     fixed: bool = False
     """Whether it only teaches."""
+    twins: int = 0
+    """How many students before it have its grammar. Each needs its own seed, to differ."""
     lessons: list[Lesson] = attrs.Factory(list)
     revision: int = 0
     """The last round in which the guesses in its lessons were made afresh."""
@@ -74,8 +79,13 @@ class Student:
                 yield guess
 
     def _trained(self, examples: Iterable[Sentence], earlier: Model, course: Course) -> Model:
+        text = course.text if self.trainer.learner.takes_text else ()
         return self.trainer.train(
-            examples, earlier=earlier, dev=course.dev, seed=course.seed, jobs=course.jobs
+            itertools.chain(examples, text),
+            earlier=earlier,
+            dev=course.dev,
+            seed=course.seed + 1000 * self.twins,
+            jobs=course.jobs,
         )
 
     def _added(self, new: Sequence[Sentence], course: Course) -> Model:

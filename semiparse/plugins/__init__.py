@@ -13,6 +13,7 @@ def semiparse_grammars() -> Components:
         "pcfg": f"{_HERE}.pcfg.grammar:Pcfg",
         "collins": f"{_HERE}.lexicalised.collins:Collins",
         "ltag": f"{_HERE}.lexicalised.ltag:Ltag",
+        "spans": f"{_HERE}.spans.grammar:Spans",
         "arc": f"{_HERE}.arc.grammar:ArcGrammar",
         "neural": f"{_HERE}.neural.grammar:Neural",
         "dmv": f"{_HERE}.dmv.grammar:Dmv",
@@ -33,6 +34,7 @@ def semiparse_parsers() -> Components:
     return {
         "cky": f"{_HERE}.pcfg.parser:Cky",
         "head-driven": f"{_HERE}.lexicalised.parser:HeadDriven",
+        "brackets": f"{_HERE}.spans.parser:Brackets",
         "split-head": f"{_HERE}.dmv.parser:SplitHead",
         "fragments": f"{_HERE}.dmv.tsg.grammar:Fragments",
         "reranker": f"{_HERE}.dmv.rerank.grammar:Reranker",
@@ -69,6 +71,7 @@ def semiparse_learners() -> Components:
         "rerank": f"{_HERE}.dmv.rerank.learner:Rerank",
         "likelihood": f"{_HERE}.arc.learner:Likelihood",
         "adam": f"{_HERE}.neural.learner:Adam",
+        "classify": f"{_HERE}.spans.learner:Classify",
         "members": f"{_HERE}.ensemble.learner:Members",
         "nothing": f"{_HERE}.baselines:Nothing",
     }
@@ -107,6 +110,7 @@ def semiparse_selectors() -> Components:
         "random": f"{_HERE}.selectors:Random",
         "sequential": f"{_HERE}.selectors:Sequential",
         "varied": f"{_HERE}.varied:Varied",
+        "short": f"{_HERE}.cotraining.selectors:Short",
         "best": f"{_HERE}.cotraining.selectors:Best",
         "above": f"{_HERE}.cotraining.selectors:Above",
         "diff": f"{_HERE}.cotraining.selectors:Diff",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import semiparse as sp
-from semiparse.core.keeping import _clearly_better
+from semiparse.core.keeping import verdict
 
 TEACHERS = ["other", "agreement", "agreed-parts", "ensemble"]
 
@@ -94,7 +94,7 @@ def test_a_good_teacher_is_heeded_and_no_seed_tree_is_lost(phrases, toy):
     assert loop.students[0].kept_round == 1
     loop = phrases.run("self-training", 1, settings={"weight": 1e-3})
     student, test = loop.students[0], toy[300:320]
-    assert len(loop.course.held_out) == 6
+    assert len(loop.course.held_out) == 8
     whole = sp.train(phrases.models[0], phrases.sets["labelled"] + student.examples)
     assert [p.log_total for p in student.finished(loop.course).parse(test)] == pytest.approx(
         [p.log_total for p in whole.parse(test)]
@@ -107,8 +107,13 @@ def test_chance_is_seldom_taken_for_a_gain():
     def marks(accuracy):
         return np.column_stack([rng.binomial(20, accuracy, 30), np.full(30, 40)])
 
-    assert sum(_clearly_better(marks(0.8), marks(0.8), 1.5) for _ in range(300)) < 35
-    assert sum(_clearly_better(marks(0.9), marks(0.8), 1.5) for _ in range(300)) > 290
+    def kept(accuracy, margin=0.5, best=0):
+        return sum(verdict(marks(accuracy), marks(0.8), best, margin)[1] for _ in range(300)) / 3
+
+    # The standard error is 2.3 points.
+    assert kept(0.8, margin=1.5) < 12
+    assert kept(0.77) < 8 < 85 < kept(0.85)
+    assert kept(0.85, best=91) < 5
 
 
 def test_too_small_a_seed_keeps_the_first_model(phrases, toy, caplog):
@@ -166,7 +171,7 @@ def test_each_parser_reads_each_candidate_once_through_a_picklable_map(phrases, 
         found = original(self, pickle.loads(pickle.dumps(function)), sentences, **keywords)
         return pickle.loads(pickle.dumps(list(found)))
 
-    loop = phrases.loop("co-training", test=None)
+    loop = phrases.loop("co-training", test=None, selector="best")
     loop.begin()
     monkeypatch.setattr(sp.Model, "map", counting)
     loop.choose()
@@ -201,3 +206,36 @@ def test_scorers_against_the_list_of_all_trees(arcs):
     }
     found = {name: sp.create("scorer", name).score(parse) for name in expected}
     assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("seed", "settings", "advisers"),
+    [
+        (200, {}, ["spans"]),
+        (199, {}, []),
+        (200, {"advisers": "none"}, []),
+        (200, {"teacher": "other"}, []),
+        (200, {"fixed": "2"}, []),
+        (40, {"advisers": "pcfg"}, ["pcfg"]),
+    ],
+)
+def test_who_advises(phrases, toy, seed, settings, advisers):
+    loop = phrases.loop("co-training", labelled=toy[:seed], pool=toy[200:], settings=settings)
+    assert [adviser.name for adviser in loop.cast.advisers] == advisers
+    assert bool(loop.course.text) == (advisers == ["spans"])
+
+
+def test_an_adviser_reads_only_the_pools_words_and_the_same_after_a_stop(phrases, tmp_path):
+    settings = {"advisers": "spans:effort=0.1"}
+    whole = phrases.run("co-training", settings=settings)
+    pool = list(map(nonsense, phrases.sets["pool"]))
+    for rounds in 1, 2:
+        resumed = phrases.run("co-training", rounds, settings=settings, pool=pool, folder=tmp_path)
+    assert outcome(resumed) == outcome(whole)
+
+
+def test_by_default_the_longest_candidates_are_left_but_a_named_scorer_is_heeded(phrases):
+    loop = phrases.loop("co-training", candidates=1000)
+    lengths = [len(question.sentence) for question in loop.choose()[0]]
+    assert lengths == sorted(map(len, loop.pool))[:6]
+    assert phrases.loop("co-training", scorer="cprob").selector == sp.create("selector", "best")

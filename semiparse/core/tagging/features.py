@@ -24,13 +24,23 @@ _FEATURES = """
 """
 """Each is one clue, or two together, of the words at these offsets."""
 
+CLASS_CLUES = ("class1", "class2", "class3", "class4")
+"""Ever finer word classes, for a tagger that has them."""
+
+_CLASS_FEATURES = """
+    0:class1 0:class2 0:class3 0:class4 -1:class1 1:class1 -1:class2 1:class2
+    0:class2,0:end2 0:class1,1:class1 0:class1,-1:class1 0:end2,1:class2 0:end2,-1:class2
+"""
+
 
 def _template(feature: str) -> list[int]:
     pairs = [clue.split(":") for clue in feature.split(",")]
-    return [n for offset, clue in (pairs[0], pairs[-1]) for n in (int(offset), CLUES.index(clue))]
+    clues = CLUES + CLASS_CLUES
+    return [n for offset, clue in (pairs[0], pairs[-1]) for n in (int(offset), clues.index(clue))]
 
 
 TEMPLATES = np.array([_template(feature) for feature in _FEATURES.split()], np.int32)
+CLASS_TEMPLATES = np.array([*TEMPLATES, *map(_template, _CLASS_FEATURES.split())], np.int32)
 
 
 @memoized

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semiparse.core.chart.rules import Floats, Ints, ints
+from semiparse.core.classes import WordClasses
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
+from semiparse.core.formats.base import memoized
 from semiparse.core.tagging import crf
-from semiparse.core.tagging.features import TEMPLATES, clues_of
+from semiparse.core.tagging.features import CLASS_CLUES, CLASS_TEMPLATES, TEMPLATES, clues_of
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
@@ -36,10 +39,16 @@ class Tagger:
         tags: Iterable[str] = (),
         weights: NDArray[np.int16] | None = None,
         squares: NDArray[np.uint8] | None = None,
+        classes: Iterable[WordClasses] = (),
     ) -> None:
         """With no arguments, it is untrained. The arrays hold the table, then the tag pairs."""
         self.tags: tuple[str, ...] = tuple(tags)
         """In the order in which they were first seen, which is that of `marginals`' columns."""
+        self.classes = own = tuple(classes)
+        """None, or ever finer classes for further features, one for each of `CLASS_CLUES`."""
+        if len(own) not in (0, len(CLASS_CLUES)):
+            raise ValueError(f"a tagger takes {len(CLASS_CLUES)} sets of word classes, or none")
+        self._templates = CLASS_TEMPLATES if own else TEMPLATES
         size = len(self.tags)
         self._weights = np.zeros(_TABLE, np.int16) if weights is None else weights
         self._squares = np.zeros(_TABLE, np.uint8) if squares is None else squares
@@ -64,14 +73,14 @@ class Tagger:
         passes = min(max(_WORDS_TO_VISIT // len(gold), _FEWEST_PASSES), _MOST_PASSES)
         rng = np.random.default_rng(0)
         descent.run(
-            clues_of(word for example in examples for word in example.words),
-            TEMPLATES,
+            self.clues_of([word for example in examples for word in example.words]),
+            self._templates,
             np.array(gold, np.int32),
             ints(np.cumsum([0, *map(len, examples)])),
             np.array([example.weight for example in examples], np.float32),
             ints(np.concatenate([rng.permutation(len(examples)) for _ in range(passes)])),
         )
-        return Tagger(number, *descent.rounded())
+        return Tagger(number, *descent.rounded(), self.classes)
 
     def _widened(self, array: NDArray[Any], tags: int) -> NDArray[Any]:
         old = len(self.tags)
@@ -79,16 +88,25 @@ class Tagger:
         pairs[:old, :old] = array[_TABLE:].reshape(old, old)
         return np.concatenate([array[:_TABLE], pairs.ravel()])
 
+    def clues_of(self, words: Sequence[str]) -> NDArray[np.uint32]:
+        """A row of hashed clues for each word, with those of any classes."""
+        if not self.classes:
+            return clues_of(words)
+        more = np.array(
+            [[_hash(own.of(word)) for word in words] for own in self.classes], np.uint32
+        )
+        return np.ascontiguousarray(np.hstack([clues_of(words), more.T]))
+
     def marginals(self, words: Sequence[str]) -> Floats:
         """P(tag | all the words): a row for each word, a column for each of `tags`."""
-        return self.marginals_of(clues_of(words), ints([0, len(words)]))
+        return self.marginals_of(self.clues_of(words), ints([0, len(words)]))
 
     def marginals_of(self, clues: NDArray[np.uint32], starts: Ints) -> Floats:
         """`marginals` for sentences end to end, from their clues and where each starts and ends."""
         if not self.tags:
             raise SetupError("this tagger has seen no tagged words")
         return crf.marginals(
-            clues, starts, TEMPLATES, self._table, _MOST_TAGS, self._steps, _SHARPNESS, _BEAM
+            clues, starts, self._templates, self._table, _MOST_TAGS, self._steps, _SHARPNESS, _BEAM
         )
 
     def tag(self, words: Sequence[str]) -> tuple[str, ...]:
@@ -97,9 +115,18 @@ class Tagger:
 
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         """What it has learned, as JSON and arrays."""
-        return {"tags": list(self.tags)}, {"weights": self._weights, "squares": self._squares}
+        data: dict[str, Any] = {"tags": list(self.tags)}
+        if self.classes:
+            data["levels"] = [own.dump() for own in self.classes]
+        return data, {"weights": self._weights, "squares": self._squares}
 
     @staticmethod
     def restore(data: dict[str, Any], arrays: Arrays) -> Tagger:
         """The tagger that `dump` described."""
-        return Tagger(data["tags"], arrays["weights"], arrays["squares"])
+        classes = map(WordClasses.restore, data.get("levels", ()))
+        return Tagger(data["tags"], arrays["weights"], arrays["squares"], classes)
+
+
+@memoized
+def _hash(name: str | None) -> int:
+    return zlib.crc32(ascii(name).encode(), 5)

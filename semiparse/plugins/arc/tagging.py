@@ -12,7 +12,6 @@ from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.data import PERSON, Sentence
 from semiparse.core.parallel import ordered_map
 from semiparse.core.tagging import Tagger
-from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc.words import guesses_from
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE = 6, 3, 50_000
@@ -50,7 +49,7 @@ def _guesses(
     layout = Layout(map(len, sentences))
     guesses = np.zeros((layout.words, 3), np.uint16)
     if tagger.tags and sentences:
-        clues = clues_of(word for sentence in sentences for word in sentence.words)
+        clues = tagger.clues_of([word for sentence in sentences for word in sentence.words])
         guesses = guesses_from(tagger.marginals_of(clues, layout.starts))
         guesses[:, :2] = np.array([0, *(tags.index(t) + 1 for t in tagger.tags)])[guesses[:, :2]]
     return np.split(guesses, layout.starts[1:])[:-1]

@@ -1,4 +1,4 @@
-"""Selectors for co-training (Steedman et al. 2003). They go by how reliable the parses are."""
+"""Selectors for co-training. All but the first are from Steedman et al. (2003)."""
 
 from __future__ import annotations
 
@@ -19,6 +19,17 @@ def _highest(values: np.ndarray, allowed: np.ndarray, n: int) -> np.ndarray:
     order = np.argsort(-values, kind="stable")
     picks: np.ndarray = order[allowed[order]][:n]
     return picks
+
+
+@attrs.frozen
+class Short(Selector):
+    """The shortest candidates, so that the longest need not be parsed at all."""
+
+    needs: ClassVar[frozenset[str]] = frozenset()
+    streams: ClassVar[bool] = True
+
+    def select(self, candidates: Candidates, n: int, rng: np.random.Generator) -> Iterable[int]:
+        return np.argsort(list(map(len, candidates.sentences)), kind="stable")[:n]
 
 
 @attrs.frozen

@@ -1,0 +1,1 @@
+"""A discriminative bracket classifier that can learn from raw text too."""
