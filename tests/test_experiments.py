@@ -206,4 +206,4 @@ def test_a_published_experiment_in_miniature(name, plan, cli, tmp_path):
     assert {row["strategy"] for row in rows if row["round"] == "1"} == set(named)
     assert all(float(row["score"]) > 50 for row in rows)
     assert any(int(row["sentences"]) for row in rows)
-    assert any(int(row["reviewed"]) for row in rows) == (not name.startswith("steedman"))
+    assert any(int(row["reviewed"]) for row in rows) == (not name.startswith(("steedman", "co-")))

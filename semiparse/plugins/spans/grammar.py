@@ -70,7 +70,7 @@ class Parameters:
         tags, names = self.tagger.tags, sorted({name for chain in self.chains for name in chain})
         place = np.array([[(n in c) * ((*c, n).index(n) + 1) for n in names] for c in self.chains])
         rules = label_rules([*tags, *names], len(tags), "TOP")
-        return Labelling(rules, 1.0 * (place > 0), np.maximum(place - 1.0, 0))
+        return Labelling(rules, (place > 0).astype(float), np.maximum(place - 1.0, 0))
 
 
 @attrs.frozen(eq=False)

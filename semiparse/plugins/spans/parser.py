@@ -57,9 +57,9 @@ class _Judged(ForestParse):
             return self.forest.marginals()
         own, layout, tagger = self._own, Layout([len(self.sentence)]), self._own.tagger
         tags = tagger.marginals(self.sentence.words)
-        for position, tag in enumerate(self.sentence.tags):
-            if tag in tagger.tags:
-                tags[position] = [tag == other for other in tagger.tags]
+        for position, given in enumerate(self.sentence.tags):
+            if given in tagger.tags:
+                tags[position] = [given == other for other in tagger.tags]
         words = Words(layout, atoms(self.sentence.words, tagger, guesses_from(tags.copy())))
         scored = own.network.read(words)
         phrase = np.triu(chances(layout.matrix(scored.scores, 0)))
