@@ -24,6 +24,7 @@ bench: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/python benchmarks/selection.py
 	$(BIN)/python benchmarks/tagger.py
 	$(BIN)/python benchmarks/transfer.py
+	$(BIN)/python benchmarks/workbench.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

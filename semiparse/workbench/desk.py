@@ -55,7 +55,8 @@ class Desk:
 
     def _opened(self, copy: Copy, teacher: int, annotator: str) -> View:
         warning = None
-        if copy.status != "accepted" and not copy.draft.suggester:
+        bare = copy.draft == copy.draft.decided()
+        if copy.status != "accepted" and (bare or editing.lacking(copy.draft, self.store.settings)):
             draft, warning = self._suggested(copy, copy.draft, teacher)
             if draft != copy.draft:
                 with contextlib.suppress(Stale), self._saving(copy) as db:
@@ -85,7 +86,9 @@ class Desk:
                 else:
                     new = history.travel(db, copy, annotator, action)
                 db.wake_trainer()
-            return self._view(new) if action in ("undo", "redo") else self._mended(new, annotator)
+            return (
+                self._view(new) if action in ("undo", "redo") else self._opened(new, 0, annotator)
+            )
         if action in _DECISIONS:
             new = self._decided(copy, action, given, annotator)
         else:
@@ -99,12 +102,6 @@ class Desk:
             if {copy.status, new.status} != {"open"}:
                 db.wake_trainer()
         return self._view(new, warning)
-
-    def _mended(self, copy: Copy, annotator: str) -> View:
-        draft, warning = self._suggested(copy, copy.draft)
-        with contextlib.suppress(Stale), self._saving(copy) as db:
-            copy = db.save(attrs.evolve(copy, draft=draft), annotator, "suggest")
-        return self._view(copy, warning)
 
     def _edited(self, copy: Copy, action: str, given: Mapping[str, Any]) -> Draft:
         if action == "reparse":
@@ -132,7 +129,7 @@ class Desk:
                 copy.draft.confirmed(), closed=settings.formalism == "constituency"
             )
             return history.stepped(copy, draft=draft, status="accepted", author=annotator)
-        if action == "unfinished":
+        if action == "unfinished" and copy.status != "accepted":
             return history.stepped(copy, status="unfinished", author=annotator)
         note = editing.clean(_given(given, "note", str)) if action == "flag" else copy.note
         leaves = copy.status == "open" and (action == "skip" or note)
@@ -155,9 +152,12 @@ class Desk:
     ) -> Copy:
         if db.one("SELECT retired FROM sentences WHERE id = ?", sentence) != 0:
             raise Stale("This sentence has been split or joined elsewhere.")
-        own = [copy for seat, copy in db.copies(sentence).items() if seat in seats]
+        copies = db.copies(sentence)
+        own, final = [copies[seat] for seat in seats if seat in copies], copies.get(FINAL)
         for copy in own:
             if copy.revision == revision:
+                if copy.seat and final and final.status == "accepted" and copy.status != "open":
+                    raise Stale(f"This sentence has since been reviewed, by {final.author}.")
                 return copy
         if not own:
             raise Stale("This sentence was left idle, and has gone back to the pool.")

@@ -12,7 +12,7 @@ from typing import Any
 
 import attrs
 
-from semiparse.workbench.draft import Draft, Refusal
+from semiparse.workbench.draft import IMPORTED, Draft, Refusal
 from semiparse.workbench.editing import sentences
 from semiparse.workbench.settings import SPLITS, Settings
 from semiparse.workbench.store import FINAL, Connection, Copy
@@ -94,7 +94,7 @@ def _replace(
             words=[word._replace(tag=None, sure=False) for word in draft.words],
         )
         id = db.add_sentence(bare, random.Random(), document=_row(db, old[0])["document"], **cells)
-        draft = attrs.evolve(draft, closed=draft.closed and action == "split-sentence")
+        draft = draft if draft.suggester == IMPORTED else draft.decided()
         own = Copy(id, copy.seat, annotator, draft, note=note, served=True, undo=[copy.revision])
         made.append(db.save(own, annotator, action))
     ids = [own.sentence for own in made]

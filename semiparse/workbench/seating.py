@@ -101,7 +101,7 @@ def copy_for(
         return own, 0
     if final and not final.untouched and (review or not own or final.status == "accepted"):
         return final, 0
-    if own and not review:
+    if own and (not review or len(copies) == 1):
         return own, 0
     if len(copies) < 1 + (dice < settings.overlap and not review):
         return _lease(db, sentence, annotator, served=False)

@@ -38,9 +38,10 @@ def main(folder: str, jobs: str) -> NoReturn:
     from semiparse.workbench.store import Store
 
     log.setLevel("ERROR")  # a learner would repeat its warnings after every sentence
-    coach = Coach(Store(folder), int(jobs), lambda doing: tell(doing=doing))
+    coach = None
     while True:
         try:
+            coach = coach or Coach(Store(folder), int(jobs), lambda doing: tell(doing=doing))
             coach.catch_up()
             tell(failure=None)
             coach.use_spare_time()
@@ -53,7 +54,7 @@ def main(folder: str, jobs: str) -> NoReturn:
             cause = str(error) if isinstance(error, SemiparseError) else repr(error)
             tell(doing="idle", failure=f"Retraining failed: {cause}")
             retry = time.monotonic() + _RETRY
-            while not coach.has_news() and time.monotonic() < retry:
+            while not (coach and coach.has_news()) and time.monotonic() < retry:
                 time.sleep(_POLL)
 
 

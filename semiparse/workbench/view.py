@@ -39,7 +39,7 @@ def view_of(db: Connection, copy: Copy, settings: Settings) -> View:
     (row,) = db.all("SELECT * FROM sentences WHERE id = ?", copy.sentence)
     before, after = (neighbour(db, row, step) for step in (-1, 1))
     notes = "SELECT author, note FROM annotations WHERE sentence = ? AND seat != ? AND note != ''"
-    doubt = "SELECT reason FROM doubts WHERE sentence = ? AND revision = ? AND doubt > 0.5"
+    doubt = "SELECT reason FROM doubts WHERE sentence = ? AND doubt > 0.5 AND (revision = ? OR ?)"
     return {
         "id": copy.sentence,
         "revision": copy.revision,
@@ -50,7 +50,7 @@ def view_of(db: Connection, copy: Copy, settings: Settings) -> View:
         "author": copy.author,
         "note": copy.note,
         "notes": list(map(dict, db.all(notes, copy.sentence, copy.seat))) if not copy.seat else [],
-        "doubt": db.one(doubt, copy.sentence, copy.revision),
+        "doubt": db.one(doubt, copy.sentence, copy.revision, not copy.seat and copy.untouched),
         "suggester": draft.suggester,
         "direction": direction_of(draft.text),
         "before": before and before["text"][-_CONTEXT:],

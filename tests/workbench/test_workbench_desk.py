@@ -61,6 +61,7 @@ def test_an_incomplete_tree_is_not_accepted_and_an_accepted_one_can_be_mended(tm
         anna.next()
         anna.open(first)
         assert anna.do("label", word=2, label="cc")["status"] == "accepted"
+        assert anna.do("unfinished")["status"] == "accepted"
         assert anna.do("release", word=2)["status"] == "unfinished"
 
 
@@ -91,6 +92,20 @@ def test_corrections_are_locked_and_only_locks_are_learned(tmp_path, formalism):
         assert odd in anna.parts and not anna.view["warning"]
         anna.do("accept")
         assert list(material(desk).examples[view["id"]].parts) == anna.parts
+
+
+def test_both_halves_of_a_sentence_are_parsed_afresh(tmp_path):
+    trees = toy_trees("constituency", 20)
+    with desk_at(
+        make(tmp_path, ["a dog slept . it left ."], "constituency", labelled=trees)
+    ) as desk:
+        anna = Person(desk)
+        anna.next()
+        assert not anna.do("split-sentence", at=4)["lacking"]
+        anna.do("accept")
+        anna.next()
+        (parse,) = desk.proposers.models["collins"].parse(["it left ."])
+        assert tuple(anna.parts) == parse.tree.parts
 
 
 def test_a_removed_bracket_stays_away(tmp_path):
@@ -141,7 +156,7 @@ def test_held_out_sentences_come_in_turn_without_suggestions_and_are_never_learn
         assert len(learned) == 10 + 13 and not held.intersection(learned)
 
 
-def test_leases_and_the_overlap(tmp_path, monkeypatch):
+def test_leases_and_the_overlap(tmp_path):
     with desk_at(make(tmp_path, TEXT, overlap=0.3)) as desk:
         people = [Person(desk, name) for name in ("anna", "ben", "chen")]
         takers = {}
@@ -207,6 +222,8 @@ def test_agreement_and_adjudication(tmp_path, formalism):
             (option,) = (option for option in difference["options"] if option["by"] == ["ben"])
             chen.do(option["action"], **option["given"])
         chen.do("accept")
+        with pytest.raises(Stale, match="reviewed, by chen"):
+            person.do("undo")
         assert material(desk).examples[1] == tree
         after = status_of(desk.store)
         assert (after.splits["train"]["accepted"], after.agreement) == (1, status.agreement)

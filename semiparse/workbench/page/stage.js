@@ -5,6 +5,7 @@ import { keyOf, selectedSpan, session } from "./session.js";
 const [stage, canvas] = ["stage", "canvas"].map(byId);
 const STEP = [21, 36]; // the least and the most pixels from one level to the next
 const FIT = [0.8, 1.2]; // how far a sentence is shrunk or grown to fill the width
+const SCROLLED = 0.95; // the scale of one that cannot fit
 let zoom = Number(localStorage.getItem("zoom")) || 1;
 let drawn = {};
 let sliders = [];
@@ -42,7 +43,7 @@ function slideLabels() {
   const to = from + stage.clientWidth / drawn.scale;
   for (const { node, x, ends } of sliders) {
     const near = within([from + 80, to - 80], x);
-    const slid = (x < from || x > to) && near === within(ends, near);
+    const slid = (x < from || x > to) && ends[0] + 60 < near && near < ends[1] - 60;
     node.classList.toggle("slid", slid);
     node.style.left = `${slid ? near : x}px`;
   }
@@ -62,7 +63,7 @@ function plan(id, levels, width) {
   const old = drawn.id === id ? drawn : { room: 4 };
   const room = Math.max(old.room, ...levels.map((level) => level + 0.5));
   const fit = Math.min(stage.clientWidth / (width + 60), stage.clientHeight / (room * STEP[0] + 110));
-  const scale = old.scale ?? zoom * within(FIT, fit);
+  const scale = old.scale ?? zoom * (fit < FIT[0] ? SCROLLED : within(FIT, fit));
   const step = room === old.room && old.step ? old.step : within(STEP, (stage.clientHeight / scale - 110) / room);
   return { id, room, scale, step };
 }
@@ -87,9 +88,15 @@ export function drawStage(kind) {
   canvas.append(...labels, ...view.tokens.map((token) => tokenBar(token, xs)));
   stage.scrollTo(left, stage.scrollHeight - stage.clientHeight - fromBottom);
   const chosen = selection.bracket && canvas.querySelector(".label.chosen");
-  (chosen || cells[trial ? trial - 1 : selection.word])?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  reveal(chosen || cells[trial ? trial - 1 : selection.word]);
   if (!chosen) stage.scrollTop = stage.scrollHeight;
   slideLabels();
+}
+
+/** Bring a node to the middle if it is out of sight. Near an edge, scroll just a little. */
+function reveal(node) {
+  const [own, frame] = [node, stage].map((box) => box.getBoundingClientRect());
+  node.scrollIntoView({ block: "nearest", inline: own.right < frame.left || own.left > frame.right ? "center" : "nearest" });
 }
 
 function tokenBar(token, xs) {
