@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import unicodedata
 from enum import IntEnum
@@ -124,9 +125,9 @@ class Draft:
         """The sentence as it was written."""
         return "".join(t.form + " " * space_after(t.misc) for t in self.surface()).rstrip(" ")
 
-    def surface(self) -> list[Token]:
+    def surface(self) -> list[Word | Token]:
         """The written tokens: multiword ones, and each word outside them."""
-        tokens = [Token(i, i + 1, word.form, word.misc) for i, word in enumerate(self.words)]
+        tokens: list[Word | Token] = list(self.words)
         for token in reversed(self.tokens):
             tokens[token.start : token.end] = [token]
         return tokens
@@ -199,6 +200,7 @@ _ROWS: dict[str, Any] = {
 }
 
 
+@functools.lru_cache(1 << 16, typed=True)
 def _trimmed(row: Any) -> Any:
     end, defaults = len(row), row._field_defaults
     while defaults.get(row._fields[end - 1], ...) == row[end - 1]:
@@ -208,7 +210,7 @@ def _trimmed(row: Any) -> Any:
 
 def space_after(misc: str) -> bool:
     """Whether a MISC column lets a space follow."""
-    return _NO_SPACE not in misc.split("|")
+    return misc == UNKNOWN or _NO_SPACE not in misc.split("|")
 
 
 def spaced(misc: str, space: bool) -> str:

@@ -11,6 +11,7 @@ from semiparse.core import registry
 from semiparse.core.data import Formalism
 from semiparse.core.interfaces import Recipe
 from semiparse.core.options import options_of
+from semiparse.core.parse import lazy
 from semiparse.core.tagset import TagSet
 from semiparse.workbench.inventory import Inventory
 
@@ -20,7 +21,7 @@ HELD_OUT = ("dev", "test")
 SPLITS = ("train", *HELD_OUT)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Settings:
     """The kind of tree, its inventories, and the components at work."""
 
@@ -43,6 +44,7 @@ class Settings:
         """The name of the recipe that chooses sentences."""
         return LOOPS[len(self.models) > 1]
 
+    @lazy
     def recipe(self) -> Recipe:
         """The recipe, with those of the options that are its own."""
         own = options_of(registry.find("loop", self.loop))

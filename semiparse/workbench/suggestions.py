@@ -13,6 +13,7 @@ from semiparse.core.data import FALLBACK, Part
 from semiparse.core.model import Model, load
 from semiparse.core.modelfile import EXTENSION
 from semiparse.core.parse import Parse
+from semiparse.core.survey import Recorded
 from semiparse.workbench.draft import IMPORTED, Draft, Lock, Mark
 from semiparse.workbench.editing import rules_of
 from semiparse.workbench.settings import Settings
@@ -98,7 +99,8 @@ def mended(draft: Draft, settings: Settings, model: Model, name: str) -> Draft:
 def _offered(parse: Parse, model: Model, settings: Settings, absent: Set[Part]) -> Iterator[Mark]:
     weighed = "marginals" in model.parser.offers and not parse.failed
     shown = {slot(part) for part in parse.tree.parts}
-    ranked = settings.recipe().doubts(parse, (), ()) if weighed else ()
+    parse = Recorded(parse, frozenset({"marginals"} if weighed else ()))  # the likely parts alone
+    ranked = settings.recipe.doubts(parse, (), ()) if weighed else ()
     # A weak model doubts nearly all, and marks on everything would point at nothing.
     doubts = [place for place in ranked if place in shown][: 1 + len(shown) // 4]
     for part in parse.tree.parts:
