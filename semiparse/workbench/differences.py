@@ -117,8 +117,11 @@ def _of_brackets(drafts: Drafts, final: Draft) -> Iterator[dict[str, Any]]:
                 for a, b, other in chosen
             )
             out = part not in chosen and (rival or Span(*part) in final.absent)
+            chain = [mark[:3] for mark in drafts[views[True][0]].marks if mark[:2] == part[:2]]
+            lower = (own[2] for own in chain[chain.index(part) + 1 :] if own in chosen)
+            above = None if part in chosen else next(lower, None)
             options = [
-                _option(f"{label}", views[True], part in chosen, "add", **given),
+                _option(f"{label}", views[True], part in chosen, "add", **given, above=above),
                 _option(f"no {label}", views[False], out, "rule-out", **given),
             ]
             yield {"what": "bracket", "start": start, "end": end, "options": options}

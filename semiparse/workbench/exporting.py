@@ -205,6 +205,7 @@ def _move_in(scratch: Path, output: Path) -> None:
     def declare(digests: dict[str, list[str]]) -> None:
         with write_text(output / MANIFEST) as stream:
             json.dump({"sha256": digests}, stream, indent=1)
+            stream.write("\n")
 
     declare(old | {name: [*old.get(name, ()), digest] for name, digest in new.items()})
     for name in new:

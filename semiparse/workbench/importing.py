@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import random
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 
 import attrs
@@ -13,12 +14,15 @@ import attrs
 from semiparse.core.data import Sentence, Tree, is_fallback
 from semiparse.core.errors import InputError, log
 from semiparse.workbench.draft import IMPORTED, Draft, Lock
+from semiparse.workbench.inventory import Inventory
 from semiparse.workbench.layouts import draft_of
 from semiparse.workbench.settings import HELD_OUT, Settings
 from semiparse.workbench.store import FINAL, Connection, Copy, key_of
 
 USUAL_SIZES = {"dev": 50, "test": 100}
 """How many sentences are set aside, unless that is more than a tenth of the text for each."""
+
+_INDICES = re.compile(r"(?<=.)([-=][0-9]+)+$")
 
 
 @attrs.define
@@ -63,26 +67,31 @@ def arrivals(
     return made
 
 
-def with_inventories(settings: Settings, arrived: Sequence[Arrival]) -> Settings:
-    """The settings with the labels and tags of imported trees added to those on offer."""
+def with_inventories(
+    settings: Settings, arrived: Sequence[Arrival], defaults: Set[str]
+) -> Settings:
+    """The settings with the labels and tags of imported trees added to those on offer.
+
+    An inventory among the ``defaults`` gives way altogether if it lacks most of what is used.
+    """
     labels = Counter(m.label for a in arrived for m in a.draft.marks if m.label and m.lock)
     tags = Counter(word.tag for a in arrived for word in a.draft.words if word.tag and word.sure)
-    plain = (label.rstrip("0123456789").rstrip("-=") or label for label, _ in labels.most_common())
-    names = plain if settings.formalism == "constituency" else labels
-    grown = attrs.evolve(
-        settings, labels=settings.labels.with_names(names), tags=settings.tags.with_names(tags)
-    )
-    for old, new in [(settings.labels, grown.labels), (settings.tags, grown.tags)]:
-        if strange := [
-            name for name in new.glosses if not old.allows(name, settings.category(name))
-        ]:
-            more = " and others" * (len(strange) > 10)
-            log.warning(
-                "added to the inventory, since the files use them: %s%s",
-                " ".join(strange[:10]),
-                more,
-            )
-    return grown
+    grown = {}
+    for what, used in {"labels": labels, "tags": tags}.items():
+        inventory: Inventory = getattr(settings, what)
+        listed = attrs.evolve(inventory, closed=True)
+        names = [name for name, _ in used.most_common()]
+        strange = [name for name in names if not listed.allows(name, settings.category(name))]
+        if what in defaults and 2 * sum(map(used.__getitem__, strange)) > used.total():
+            log.info("The %s on offer are those of the files.", what)
+            inventory = attrs.evolve(inventory, glosses={})
+        elif strange and inventory.closed:
+            some = " ".join(strange[:10]) + " and others" * (len(strange) > 10)
+            log.warning("these %s are added, since the files use them: %s", what, some)
+        if settings.formalism == "constituency":
+            names = [_INDICES.sub("", name) for name in names]
+        grown[what] = inventory.with_names(names)
+    return attrs.evolve(settings, labels=grown["labels"], tags=grown["tags"])
 
 
 def _splits(

@@ -96,7 +96,10 @@ def init(
         for split, some in read.items()
         for a in arrivals(some, chosen, split, review=review and not split)
     ]
-    chosen = with_inventories(chosen, arrived)
+    defaults = {what for what in ("labels", "tags") if not (add or what in changes)}
+    chosen = with_inventories(chosen, arrived, defaults)
+    if trees := sum(arrival.whole and not arrival.split for arrival in arrived):
+        log.info("The text's %s trees count as accepted; --review makes them proposals.", trees)
 
     def fill(store: Store) -> None:
         with store.writing() as db:
@@ -111,8 +114,8 @@ def init(
     else:
         with created(folder, chosen) as store:
             fill(store)
-            if trees := sum(arrival.whole for arrival in arrived):
-                log.info("Read %s trees; training the first model.", f"{trees:,}")
+            if any(arrival.whole for arrival in arrived):
+                log.info("Training the first model.")
             Coach(store, jobs).catch_up()
     return status(folder)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import attrs
 
 from semiparse.core.annotation import identity
-from semiparse.core.data import Sentence, Tree
+from semiparse.core.data import PERSON, Sentence, Tree
 from semiparse.core.interfaces import Question
 from semiparse.core.model import load
 from semiparse.workbench.draft import Draft
@@ -36,16 +36,14 @@ def pose(folder: Path, questions: Sequence[Question], models: Sequence[Path]) ->
         with store.writing() as db:
             known = [_key(stored) for (stored,) in db.all("SELECT draft FROM sentences")]
             new = list({identity(s): s for s in asked if identity(s) not in known}.values())
-            for n, (sentence, arrival) in enumerate(
-                zip(new, arrivals(new, store.settings, review=True), strict=True), len(known) + 1
-            ):
+            made = arrivals(new, store.settings, review=True)
+            for n, (sentence, arrival) in enumerate(zip(new, made, strict=True), len(known) + 1):
+                source = "model" if sentence.source == PERSON else sentence.source
                 draft = attrs.evolve(
-                    arrival.draft, suggester=sentence.source if sentence.formalism else None
+                    arrival.draft, suggester=source if sentence.formalism else None
                 )
-                name = arrival.name or f"question-{n}"
-                db.add_sentence(
-                    draft, random.Random(n), name=name, document=n, position=n, split="train", lot=n
-                )
+                cells = {"name": arrival.name or f"question-{n}", "split": "train"}
+                db.add_sentence(draft, random.Random(n), **cells, document=n, position=n, lot=n)
         if new and models:
             model = load(models[0])
             publish(store, {model.name: model})

@@ -16,8 +16,8 @@ CREATE TABLE annotations (
     draft TEXT NOT NULL,
     PRIMARY KEY (sentence, seat)
 );
-INSERT INTO "annotations" VALUES(1,'anna','anna','accepted',13,1.79889009229753875731e+09,36.0,1,'','[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]','[]','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "annotations" VALUES(2,'anna','anna','open',15,1.79889009230971360208e+09,3.0,1,'','[14]','[]','{"words":[["Elle"],["dort"]],"marks":[[2,1,null,1]]}');
+INSERT INTO "annotations" VALUES(1,'anna','anna','accepted',13,1.79889110672567534452e+09,36.0,1,'','[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]','[]','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "annotations" VALUES(2,'anna','anna','open',15,1.79889110673599123954e+09,3.0,1,'','[14]','[]','{"words":[["Elle"],["dort"]],"marks":[[2,1,null,1]]}');
 CREATE TABLE doubts (
     sentence INTEGER PRIMARY KEY REFERENCES sentences,
     revision INTEGER NOT NULL,
@@ -36,21 +36,21 @@ CREATE TABLE edits (
     note TEXT NOT NULL,
     draft TEXT NOT NULL
 );
-INSERT INTO "edits" VALUES(1,1.79889009222361159322e+09,'anna','take',1,'anna','anna','open','','{"words":[["Il"],["parle"],["du"],["chat"]]}');
-INSERT INTO "edits" VALUES(2,1.79889009223837089542e+09,'anna','split-word',1,'anna','anna','open','','{"words":[["Il"],["parle"],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(3,1.79889009224176096911e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle"],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(4,1.79889009224415659903e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(5,1.79889009225341844561e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(6,1.79889009225452470774e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(7,1.79889009225766229624e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(8,1.79889009226170802115e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(9,1.79889009226379418377e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(10,1.79889009227881479266e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(11,1.79889009228021979334e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(12,1.79889009228976750375e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(13,1.79889009229753875731e+09,'anna','accept',1,'anna','anna','accepted','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
-INSERT INTO "edits" VALUES(14,1.79889009230553102497e+09,'anna','take',2,'anna','anna','open','','{"words":[["Elle"],["dort"]]}');
-INSERT INTO "edits" VALUES(15,1.79889009230971360208e+09,'anna','attach',2,'anna','anna','open','','{"words":[["Elle"],["dort"]],"marks":[[2,1,null,1]]}');
+INSERT INTO "edits" VALUES(1,1.79889110660360574721e+09,'anna','take',1,'anna','anna','open','','{"words":[["Il"],["parle"],["du"],["chat"]]}');
+INSERT INTO "edits" VALUES(2,1.79889110663080763813e+09,'anna','split-word',1,'anna','anna','open','','{"words":[["Il"],["parle"],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(3,1.79889110663592195508e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle"],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(4,1.79889110664976763732e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de"],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(5,1.7988911066537454129e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le"],["chat"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(6,1.79889110666171813009e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(7,1.79889110666970777514e+09,'anna','tag',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(8,1.79889110667998313904e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(9,1.79889110668978881831e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(10,1.79889110669399619104e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(11,1.79889110670650196072e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(12,1.79889110671379828451e+09,'anna','attach',1,'anna','anna','open','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(13,1.79889110672567534452e+09,'anna','accept',1,'anna','anna','accepted','','{"words":[["Il","X",true],["parle","X",true],["de","X",true],["le","X",true],["chat","X",true]],"marks":[[0,1,"root"],[1,2,"dep"],[1,3,"dep"],[1,4,"dep"],[1,5,"dep"]],"tokens":[[2,4,"du"]]}');
+INSERT INTO "edits" VALUES(14,1.79889110672984075547e+09,'anna','take',2,'anna','anna','open','','{"words":[["Elle"],["dort"]]}');
+INSERT INTO "edits" VALUES(15,1.79889110673599123954e+09,'anna','attach',2,'anna','anna','open','','{"words":[["Elle"],["dort"]],"marks":[[2,1,null,1]]}');
 CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 INSERT INTO "meta" VALUES('generation',2);
 INSERT INTO "meta" VALUES('published','{"files": {}, "digest": "063a1ad32b6285f6b942e8753d9a204c4dfbb740740c5a393c384de23d47ffda"}');

@@ -228,6 +228,15 @@ def test_stale_and_failed_saves_are_shown(serve, tmp_path, monkeypatch):
     expect(other.find("#alerts")).to_be_empty()
 
 
+def test_the_first_model_proposes_for_the_sentence_in_hand(serve, tmp_path):
+    _, open_tab = serve(
+        make(tmp_path, ["a b", "a b b"], "constituency", models="pcfg"), retrain=True
+    )
+    tab = open_tab()
+    tab.keys("tnn<Tab>vb<Enter><Home><Shift+ArrowRight>bs<Enter><Control+Enter>")
+    expect(tab.find("#facts")).to_contain_text("suggested by pcfg")
+
+
 def test_a_failed_retraining_is_shown(serve, tmp_path):
     make(tmp_path, ["a b"], settings={"classes": tmp_path / "missing.tsv"})
     _, open_tab = serve(tmp_path, retrain=True)

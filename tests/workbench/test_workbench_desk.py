@@ -229,6 +229,18 @@ def test_agreement_and_adjudication(tmp_path, formalism):
         assert (after.splits["train"]["accepted"], after.agreement) == (1, status.agreement)
 
 
+def test_an_adjudicated_bracket_takes_its_place_in_a_chain(tmp_path):
+    trees = list(map(sp.from_brackets, ["(VP (X go) (X on))", "(S (VP (X go) (X on)))"]))
+    with desk_at(make(tmp_path, ["go on"], "constituency", overlap=1)) as desk:
+        for name, tree in zip("ab", trees, strict=True):
+            person = Person(desk, name)
+            person.next()
+            person.annotate(tree)
+        (difference,) = person.open(1, review=True)["differences"]
+        person.do("add", **difference["options"][0]["given"])
+        assert tuple(person.parts) == trees[1].parts
+
+
 def test_annotators_with_different_words_are_adjudicated_as_wholes(tmp_path):
     with desk_at(make(tmp_path, TEXT[:1], overlap=1)) as desk:
         anna, ben = Person(desk), Person(desk, "ben")

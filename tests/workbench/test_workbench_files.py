@@ -78,6 +78,13 @@ def test_real_brackets_keep_their_traces_ids_and_lemmas(data, tmp_path, no_train
     assert again == trees
 
 
+def test_a_treebank_with_labels_of_its_own_keeps_them(tmp_path, no_training):
+    tree = sp.DependencyTree(["a", "b"], ["NOUN", "N"], [sp.Arc(2, 1, "SBJ"), sp.Arc(0, 2, "TOP")])
+    with desk_at(make(tmp_path, [tree])) as desk:
+        assert list(desk.store.settings.labels.glosses) == ["SBJ", "TOP"]
+        assert desk.store.settings.tags.glosses.keys() > {"VERB", "N"}
+
+
 def test_unreviewed_proposals_are_not_exported(tmp_path):
     make(tmp_path / "bench", toy_trees("dependency", 3), review=True)
     assert sp.export(tmp_path / "bench", tmp_path / "out") == {"unannotated/train.conllu": 3}

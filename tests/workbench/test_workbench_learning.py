@@ -1,8 +1,9 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 import pytest
-from benches import Person, desk_at, make, toy_trees
+from benches import Person, desk_at, make, toy_trees, until
 
 import semiparse as sp
 from semiparse.workbench.coach import Coach
@@ -104,6 +105,19 @@ def test_imported_proposals_stay_until_the_model_is_asked(tmp_path):
         anna.do("add", start=0, end=1, label="NP")
         assert [label for _, _, label in anna.parts] == ["X", "NP"]
         assert anna.do("reparse")["suggester"] == "collins" and (0, 1, "NP") in anna.parts
+
+
+def test_the_human_oracle_can_serve_the_page_and_wait(tmp_path):
+    oracle = sp.create("oracle", "human", page="now", port=0, browser=False)
+    oracle.begin(TEXT, tmp_path)
+    with ThreadPoolExecutor(1) as pool:
+        asked = pool.submit(oracle.trees, [sp.Question(TEXT[0], TREES[60])])
+        until((tmp_path / "workbench/.lock").exists)
+        with desk_at(tmp_path / "workbench") as desk:
+            anna = Person(desk)
+            anna.next()
+            anna.do("accept")
+        assert asked.result(30) == [TREES[60]]
 
 
 def test_the_human_oracle_answers_a_loop(tmp_path):

@@ -82,10 +82,10 @@ def add(
     start: int,
     end: int,
     label: str,
-    above: int | None = None,
+    above: str | None = None,
     force: bool = False,
 ) -> Draft:
-    """Lock a new bracket: above the one that is named, or else below any over the same words."""
+    """Lock a bracket. Of those over the same words, it is the lowest, or ``above`` a label."""
     _check_span(draft, start, end)
     check_label(settings, label)
     new = Mark(start, end, label)
@@ -100,11 +100,10 @@ def add(
         for index, mark in enumerate(marks):
             if mark[:3] == new[:3]:
                 return relabel(draft, settings, index, label)
-    elif _bracket(draft, above)[:2] != new[:2]:
-        raise Refusal("That bracket is over other words.")
     if sum(mark[:2] == new[:2] for mark in marks) >= MAX_CHAIN:
         raise Refusal(f"The same words can have at most {MAX_CHAIN} brackets.")
-    marks.insert(len(marks) if above is None else above, new)
+    lower = (i for i, mark in enumerate(marks) if above and mark[:3] == (start, end, above))
+    marks.insert(next(lower, len(marks)), new)
     return _with(draft, settings, [mark for mark in marks if not _cross(mark, new)])
 
 

@@ -29,7 +29,7 @@ function askBracket() {
     question: [bracket ? `New bracket above ${bracket.label} ` : "New bracket over ", quoted(start, end)],
     inventory: session.workbench.labels,
     done(label) {
-      edit("add", () => ({ start, end, label, above: bracket && findBracket(bracket) }));
+      edit("add", { start, end, label, above: bracket?.label });
       select(end - 1, start, { a: start, b: end, label });
     },
   });

@@ -2,10 +2,12 @@
 import { identify, request } from "./api.js";
 import { ask } from "./dialogs.js";
 import { alarm, bdi, byId, counted, number, put } from "./dom.js";
-import { session } from "./session.js";
+import { isAsking } from "./prompt.js";
+import { open, session } from "./session.js";
 
 const DOING = { training: "retraining…", choosing: "choosing sentences…", checking: "checking trees…" };
 let accepted = 0;
+let hadNoModel = false;
 
 function drawSaved() {
   const saving = session.jobs.some((job) => job.saves);
@@ -26,12 +28,20 @@ function drawModel({ training: { doing, failure }, models, trained, metric }) {
   alarm("training", failure && `${failure} Your edits are still saved.`);
 }
 
+/** The first model proposes a tree for the sentence in hand, unless work on it has begun. */
+function suggestIfBlank() {
+  const { view, jobs } = session;
+  if (view?.status === "open" && !view.undo && !jobs.length && !isAsking()) open(view.id, view.final);
+}
+
 async function poll() {
   try {
     const state = await request("state");
     ({ accepted } = state);
     drawModel(state);
     drawSaved();
+    if (state.models.length && hadNoModel) suggestIfBlank();
+    hadNoModel = !state.models.length;
     alarm("server");
   } catch (fault) {
     const action = fault.kind === "unknown" && { name: "Sign in", run: () => signIn(true) };

@@ -9,6 +9,7 @@ const SCROLLED = 0.95; // the scale of one that cannot fit
 let zoom = Number(localStorage.getItem("zoom")) || 1;
 let drawn = {};
 let sliders = [];
+let pointing = false; // while the mouse is at work here, nothing may scroll away from under it
 
 const within = ([least, most], value) => Math.max(least, Math.min(most, value));
 
@@ -73,7 +74,9 @@ export function drawStage(kind) {
   const { view, selection, trial } = session;
   const row = el("div", { class: "words" }, view.words.map((word, i) => wordCell(word, i, kind.wordState(i))));
   const levels = kind.levels(view.marks);
-  const [left, fromBottom] = drawn.id === view.id ? [stage.scrollLeft, stage.scrollHeight - stage.clientHeight - stage.scrollTop] : [0, 0];
+  const fresh = drawn.id !== view.id;
+  const left = fresh ? 0 : stage.scrollLeft;
+  const fromBottom = fresh ? 0 : stage.scrollHeight - stage.clientHeight - stage.scrollTop;
   stage.dir = view.direction;
   canvas.className = session.workbench.formalism;
   put(canvas, row);
@@ -88,8 +91,10 @@ export function drawStage(kind) {
   canvas.append(...labels, ...view.tokens.map((token) => tokenBar(token, xs)));
   stage.scrollTo(left, stage.scrollHeight - stage.clientHeight - fromBottom);
   const chosen = selection.bracket && canvas.querySelector(".label.chosen");
-  reveal(chosen || cells[trial ? trial - 1 : selection.word]);
-  if (!chosen) stage.scrollTop = stage.scrollHeight;
+  if (fresh || !pointing) {
+    reveal(chosen || cells[trial ? trial - 1 : selection.word]);
+    if (!chosen) stage.scrollTop = stage.scrollHeight;
+  }
   slideLabels();
 }
 
@@ -106,6 +111,9 @@ function tokenBar(token, xs) {
   return node;
 }
 
+for (const type of ["mousedown", "keydown"]) {
+  addEventListener(type, ({ target }) => (pointing = stage.contains(target) && type === "mousedown"), true);
+}
 addEventListener("resize", () => rescale(1));
 
 stage.addEventListener("scroll", slideLabels);
