@@ -94,6 +94,7 @@ def main() -> None:
                     waits = annotate(int(address.partition("/")[0]), formalism)
                 finally:
                     server.terminate()
+            models = len(sp.status(scratch).curve) - 1
         for kind, some in waits.items():
             row(
                 formalism,
@@ -102,6 +103,7 @@ def main() -> None:
                 *(f"{n:.0f}" for n in np.percentile(some, [50, 95, 100])),
             )
         print(f"init: {made.cpu:.0f} CPU seconds, {made.megabytes:.0f} MB", file=sys.stderr)
+        print(f"{models} new models were put to work meanwhile", file=sys.stderr)
 
 
 if __name__ == "__main__":
