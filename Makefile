@@ -4,13 +4,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml setup.py $(shell find semiparse -name '*.pyx' -o -name '*.px[di]')
 
-.PHONY: demo test lint bench
+.PHONY: demo test contrib lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/semiparse demo
 
 test: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/pytest
+
+# They go beside the environment's own packages, so that only these tests find them.
+contrib: $(VENV)/.installed $(VENV)/.tools
+	rm -rf $(VENV)/contrib
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $(VENV)/contrib \
+	  $(dir $(wildcard contrib/*/pyproject.toml))
+	PYTHONPATH=$(abspath $(VENV))/contrib $(BIN)/pytest contrib
 
 lint: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/ruff check .
