@@ -8,7 +8,7 @@ from semiparse.core import registry
 
 QUICK = {"iterations": 2, "effort": 0.05}
 ELSEWHERE = {"neural", "crf", "adam"}
-"""These need an encoder."""
+"""These need an encoder, and are checked in tests/neural."""
 
 CHECKS = [
     check
