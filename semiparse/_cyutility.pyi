@@ -1,0 +1,1 @@
+# The support code that the compiled modules share. Cython writes it; it has no public names.

@@ -1,0 +1,1 @@
+from semiparse.core.chart._valence_baseline import *  # noqa: F403

@@ -1,0 +1,1 @@
+from semiparse.plugins.arc._network_baseline import *  # noqa: F403
