@@ -24,6 +24,7 @@ from semiparse.core.estimation import (
 )
 from semiparse.core.evaluation import compare, evaluate
 from semiparse.core.experiments.running import run_experiment
+from semiparse.core.fetching import Treebank, fetch, list_treebanks
 from semiparse.core.formats import read, write
 from semiparse.core.formats.brackets import from_brackets
 from semiparse.core.formats.nltk_trees import from_nltk, to_nltk
@@ -103,6 +104,7 @@ __all__ = [
     "Tokenizer",
     "Training",
     "Tree",
+    "Treebank",
     "Waiting",
     "WordClasses",
     "agreement",
@@ -113,6 +115,7 @@ __all__ = [
     "create",
     "evaluate",
     "export",
+    "fetch",
     "find",
     "from_brackets",
     "from_nltk",
@@ -126,6 +129,7 @@ __all__ = [
     "learn",
     "learned",
     "list_plugins",
+    "list_treebanks",
     "load",
     "log",
     "option",

@@ -13,6 +13,7 @@ from semiparse import __version__
 # name: (module, summary)
 COMMANDS = {
     "demo": ("demo", "Watch sample selection work on a small bundled treebank."),
+    "fetch": ("fetch", "Download CRAFT or a UD treebank."),
     "train": ("models", "Train a model."),
     "induce": ("models", "Learn a parser from tagged text, with no trees."),
     "transfer": ("transfer", "Learn a parser from the trees of other languages."),
