@@ -52,8 +52,8 @@ def commands() -> Iterator[str]:
     yield "# Commands"
     yield NOTE
     yield (
-        "`semiparse COMMAND --help` says the same as this page. Results go to standard output or to "
-        "`-o`,\nand messages to standard error. `--set` takes the options of the "
+        "`semiparse COMMAND --help` says the same as this page. Results go to standard output or "
+        "to `-o`,\nand messages to standard error. `--set` takes the options of the "
         "[components](components.md)."
     )
     yield " · ".join(f"[{name}](#{name.replace(' ', '-')})" for name in names)
@@ -61,7 +61,7 @@ def commands() -> Iterator[str]:
     yield table(("option", "meaning"), sorted(shared.items()))
     for name, context in zip(names, found, strict=True):
         yield f"## {name}"
-        yield f"    {context.command_path} {' '.join(context.command.collect_usage_pieces(context))}"
+        yield f"    semiparse {name} {' '.join(context.command.collect_usage_pieces(context))}"
         yield from map(prose, inspect.cleandoc(context.command.help or "").split("\n\n"))
         common = [option for option in options(context) if option in shared.items()]
         if own := [option for option in options(context) if option not in common]:

@@ -163,7 +163,7 @@ def _opened(address: str) -> Any:
     from urllib import error, request
 
     class Redirects(request.HTTPRedirectHandler):
-        def redirect_request(self, old: Any, *rest: Any) -> Any:  # type: ignore[override]
+        def redirect_request(self, old: Any, *rest: Any) -> Any:
             new = super().redirect_request(old, *rest)
             if new and new.type not in ("https", old.type):
                 rest[0].close()
