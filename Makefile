@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SOURCES := pyproject.toml setup.py $(shell find semiparse -name '*.pyx' -o -name '*.px[di]')
 
-.PHONY: demo test contrib lint bench
+.PHONY: demo test contrib lint bench reference
 
 demo: $(VENV)/.installed
 	$(BIN)/semiparse demo
@@ -32,6 +32,9 @@ bench: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/python benchmarks/tagger.py
 	$(BIN)/python benchmarks/transfer.py
 	$(BIN)/python benchmarks/workbench.py
+
+reference: $(VENV)/.installed
+	$(BIN)/python docs/reference.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
