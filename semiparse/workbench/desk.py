@@ -16,7 +16,7 @@ from semiparse.workbench import editing, history, seating
 from semiparse.workbench.draft import IMPORTED, Draft, Refusal
 from semiparse.workbench.store import FINAL, Connection, Copy, Store
 from semiparse.workbench.suggestions import Proposers
-from semiparse.workbench.verdicts import accepted, in_dispute
+from semiparse.workbench.verdicts import accepted, in_dispute, split_of
 from semiparse.workbench.view import View, differences_in, view_of
 
 MAX_PAUSE = 120
@@ -55,13 +55,20 @@ class Desk:
 
     def _opened(self, copy: Copy, teacher: int, annotator: str) -> View:
         warning = None
-        bare = copy.draft == copy.draft.decided()
-        if copy.status != "accepted" and (bare or editing.lacking(copy.draft, self.store.settings)):
+        if copy.status != "accepted" and not self._is_proposed(copy):
             draft, warning = self._suggested(copy, copy.draft, teacher)
             if draft != copy.draft:
                 with contextlib.suppress(Stale), self._saving(copy) as db:
                     copy = db.save(attrs.evolve(copy, draft=draft), annotator, "suggest")
         return self._view(copy, warning)
+
+    def _is_proposed(self, copy: Copy) -> bool:
+        """Whether a copy has a whole proposal, and may keep it."""
+        draft = copy.draft
+        if draft == draft.decided() or editing.lacking(draft, self.store.settings):
+            return False
+        with self.store.reading() as db:
+            return split_of(db, copy.sentence, draft) == "train"
 
     def edit(
         self,
@@ -138,8 +145,9 @@ class Desk:
     def _suggested(self, copy: Copy, draft: Draft, teacher: int = 0) -> tuple[Draft, str | None]:
         """The draft parsed again where that is allowed, and a warning if the parser failed."""
         with self.store.reading() as db:
-            blind = db.one("SELECT split != 'train' FROM sentences WHERE id = ?", copy.sentence)
-            if blind or (copy.seat == FINAL and in_dispute(db.copies(copy.sentence))):
+            if split_of(db, copy.sentence, draft) != "train":
+                return draft.decided(), None
+            if copy.seat == FINAL and in_dispute(db.copies(copy.sentence)):
                 return draft, None
         try:
             return self.proposers.suggest(draft, self.store.settings, teacher), None
@@ -156,8 +164,10 @@ class Desk:
         own, final = [copies[seat] for seat in seats if seat in copies], copies.get(FINAL)
         for copy in own:
             if copy.revision == revision:
-                if copy.seat and final and final.status == "accepted" and copy.status != "open":
+                if copy.seat and final and not final.untouched and copy.status != "open":
                     raise Stale(f"This sentence has since been reviewed, by {final.author}.")
+                if copy is final and (newer := seating.overtaking(copies)):
+                    raise Stale(f"This sentence has since been changed, by {newer.author}.")
                 return copy
         if not own:
             raise Stale("This sentence was left idle, and has gone back to the pool.")

@@ -9,9 +9,12 @@ from typing import Any
 import attrs
 
 from semiparse.core.data import Formalism, Span
+from semiparse.core.formats.base import UNKNOWN
 from semiparse.workbench.draft import Draft, Lock, Mark
 
 Drafts = Mapping[str, Draft]
+
+_COLUMNS = ("lemma", "xpos", "feats")
 
 
 def parts_of(draft: Draft) -> Counter[tuple[int, int, str | None]]:
@@ -25,9 +28,21 @@ def same(one: Draft, other: Draft) -> bool:
     return words[0] == words[1] and parts_of(one) == parts_of(other)
 
 
+def pooled(drafts: Drafts) -> Draft:
+    """The first draft, with the lemmas, XPOS and features that only the others have filled in."""
+    first, *others = drafts.values()
+    for other in (other for other in others if other.forms == first.forms):
+        words = [
+            word._replace(**{k: getattr(more, k) for k in _COLUMNS if getattr(word, k) == UNKNOWN})
+            for word, more in zip(first.words, other.words, strict=True)
+        ]
+        first = attrs.evolve(first, words=words)
+    return first
+
+
 def agreed(drafts: Drafts, formalism: Formalism) -> Draft:
     """What all have in common. If their words differ, that is the first one's words alone."""
-    first, *others = drafts.values()
+    first, (_, *others) = pooled(drafts), drafts.values()
     alike = all(other.forms == first.forms for other in others)
     words = [
         word

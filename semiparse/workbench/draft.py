@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import re
 import unicodedata
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ from semiparse.core.tagset import PENN, TagSet
 MAX_WORDS = 1000
 IMPORTED = "imported"
 """The maker of whatever came with the text. No annotator can have this name."""
+
+text_comment = re.compile(r"#\s*text\s*=\s*(.*?)\s*$").match
 
 _NO_SPACE = "SpaceAfter=No"
 
@@ -108,6 +111,10 @@ class Draft:
     tokens: tuple[Token, ...] = attrs.field(default=(), converter=tuple[Token, ...])
     empties: tuple[Empty, ...] = attrs.field(default=(), converter=tuple[Empty, ...])
     root: str | None = "TOP"
+    makers: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
+    """Who annotated the sentences that it was cut or joined from."""
+    spelled: str | None = None
+    """Its `text` at import, if the comment said otherwise. That stands until the text changes."""
 
     @property
     def forms(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -91,6 +91,7 @@ def _replace(
             absent=(),
             closed=False,
             suggester=None,
+            makers=(),
             words=[word._replace(tag=None, sure=False) for word in draft.words],
         )
         id = db.add_sentence(bare, random.Random(), document=_row(db, old[0])["document"], **cells)
@@ -130,13 +131,24 @@ def _check_alone(db: Connection, copy: Copy) -> None:
         )
 
 
+def _credited(draft: Draft, copies: Iterable[Copy]) -> Draft:
+    names = (copy.author for copy in copies if not copy.untouched and copy.author != IMPORTED)
+    return attrs.evolve(draft, makers=dict.fromkeys([*draft.makers, *names]))
+
+
+def _with_makers(db: Connection, copy: Copy) -> Draft:
+    """A copy's draft, naming the annotators whose work it reviews."""
+    others = (own for own in db.copies(copy.sentence).values() if own.seat != copy.seat)
+    return _credited(copy.draft, others if copy.seat == FINAL else ())
+
+
 def split(db: Connection, settings: Settings, copy: Copy, annotator: str, at: int) -> Copy:
     """Cut a sentence after so many words. Returns the first part; the second is served next."""
     _check_alone(db, copy)
     row = _row(db, copy.sentence)
     following = _beside(db, row, 1)
     middle = (row["position"] + (following["position"] if following else row["position"] + 1)) / 2
-    halves = sentences.cut(copy.draft, settings.formalism, at)
+    halves = sentences.cut(_with_makers(db, copy), settings.formalism, at)
     new = [
         (half, {"name": row["name"] + letter, "position": position, "split": row["split"]})
         for half, letter, position in zip(halves, "ab", (row["position"], middle), strict=True)
@@ -156,7 +168,8 @@ def join(db: Connection, settings: Settings, copy: Copy, annotator: str, step: i
     verdict = verdict_on(copies, settings.formalism)
     if verdict and verdict.status == "disputed":
         raise Refusal("The other sentence must be adjudicated first.")
-    pair = [(row, copy.draft), (other, verdict.draft if verdict else Draft.load(other["draft"]))]
+    beside = _credited(verdict.draft, verdict.copies) if verdict else Draft.load(other["draft"])
+    pair = [(row, _with_makers(db, copy)), (other, beside)]
     (first, before), (_, after) = pair if step > 0 else reversed(pair)
     whole = sentences.joined(before, after, settings.formalism)
     split = max(row["split"], other["split"], key=SPLITS.index)

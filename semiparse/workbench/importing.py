@@ -11,7 +11,7 @@ from pathlib import Path
 
 import attrs
 
-from semiparse.core.data import Sentence, Tree, is_fallback
+from semiparse.core.data import PERSON, Sentence, Tree, is_fallback
 from semiparse.core.errors import InputError, log
 from semiparse.workbench.draft import IMPORTED, Draft, Lock
 from semiparse.workbench.inventory import Inventory
@@ -45,14 +45,15 @@ def arrivals(
     *,
     review: bool = False,
 ) -> list[Arrival]:
-    """Sentences as drafts. With ``review``, their trees and tags are only proposals."""
+    """Sentences as drafts. A model's trees and tags are only proposals; with ``review``, all."""
     made = []
     for sentence in sentences:
         if not sentence.words:
             continue
         tree = sentence if isinstance(sentence, Tree) and not is_fallback(sentence) else None
-        draft = draft_of(tree or sentence.bare(tags=review or not sentence.formalism), settings)
-        if review:
+        proposed = review or sentence.source != PERSON
+        draft = draft_of(tree or sentence.bare(tags=proposed or not sentence.formalism), settings)
+        if proposed:
             draft = attrs.evolve(
                 draft,
                 words=[word._replace(sure=False) for word in draft.words],
@@ -60,7 +61,7 @@ def arrivals(
                 closed=False,
                 suggester=IMPORTED if draft.marks else None,
             )
-        whole = bool(tree and tree.complete and not review and all(m.label for m in draft.marks))
+        whole = bool(tree and tree.complete and not proposed and all(m.label for m in draft.marks))
         file = sentence.place.file if sentence.place else ""
         name = "_".join((sentence.id or "").split()) or None
         made.append(Arrival(name, file, key_of(draft), draft, whole, split))
@@ -111,8 +112,10 @@ def _splits(
     rng.shuffle(free)
     present = "SELECT count(*) FROM sentences WHERE split = ? AND retired = 0 AND repeated = 0"
     counts = Counter({split: db.one(present, split) for split in HELD_OUT})
+    adding = db.one("SELECT 1 FROM sentences")
     counts.update(split for key, split in splits.items() if key not in stored)
-    tenth = len(free) // 10
+    # A few sentences that are added have their chance too, or such text would never be held out.
+    tenth = (len(free) + (rng.randrange(10) if adding else 0)) // 10
     for split in HELD_OUT:
         if (size := sizes.get(split)) is None:
             size = max(0, min(USUAL_SIZES[split] - counts[split], tenth, len(free)))
@@ -122,8 +125,23 @@ def _splits(
     return splits
 
 
+def _still_stands(db: Connection, key: bytes, split: str, tree_arrives: bool) -> bool:
+    """Move the stored copies of a sentence to its split, and say if one is still the one in use.
+
+    A tree that arrives takes the place of all but one that was accepted in the same split.
+    """
+    if tree_arrives:
+        db.execute(
+            "UPDATE sentences SET repeated = 1 WHERE key = ? AND (split != ? OR NOT EXISTS "
+            "(SELECT 1 FROM annotations WHERE sentence = id AND status = 'accepted'))",
+            (key, split),
+        )
+    db.execute("UPDATE sentences SET split = ? WHERE key = ? AND split = 'train'", (split, key))
+    return bool(db.one("SELECT 1 FROM sentences WHERE key = ? AND NOT repeated", key))
+
+
 def take_in(
-    db: Connection, settings: Settings, arrived: Sequence[Arrival], sizes: Mapping[str, int | None]
+    db: Connection, settings: Settings, arrived: Sequence[Arrival], sizes: dict[str, int]
 ) -> None:
     """Store some sentences after those that are there, and set some of them aside.
 
@@ -133,9 +151,11 @@ def take_in(
     rng = random.Random(f"{settings.seed} {last}")
     known = "SELECT split FROM sentences WHERE key = ? ORDER BY split = 'train' LIMIT 1"
     stored = {a.key: split for a in arrived if last and (split := db.one(known, a.key))}
-    splits = _splits(db, arrived, stored, sizes, rng)
+    usual = {split: 0 if split in settings.fixed else None for split in HELD_OUT}
+    splits = _splits(db, arrived, stored, usual | sizes, rng)
     position = db.one("SELECT max(position) FROM sentences") or 0
-    seen, whole = set(stored), {arrival.key for arrival in arrived if arrival.whole}
+    whole = {arrival.key for arrival in arrived if arrival.whole}
+    seen = {key for key in stored if _still_stands(db, key, splits[key], key in whole)}
     documents: dict[str, int] = {}
     numbers = Counter(name.rpartition("-")[0] for (name,) in db.all("SELECT name FROM sentences"))
     for number, arrival in enumerate(arrived, 1):

@@ -12,9 +12,10 @@ from semiparse.core.annotation import identity
 from semiparse.core.data import PERSON, Sentence, Tree
 from semiparse.core.interfaces import Question
 from semiparse.core.model import load
+from semiparse.workbench.defaults import usual_settings
 from semiparse.workbench.draft import Draft
 from semiparse.workbench.importing import arrivals
-from semiparse.workbench.project import created, usual_settings
+from semiparse.workbench.project import created
 from semiparse.workbench.store import FILE, Store
 from semiparse.workbench.suggestions import publish
 from semiparse.workbench.verdicts import verdict_on

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 
 from semiparse.workbench.draft import Draft, Refusal
 from semiparse.workbench.settings import HELD_OUT, Settings
@@ -84,6 +85,12 @@ def next_for(db: Connection, settings: Settings, annotator: str) -> tuple[Copy, 
     return (own, 0) if own else _lease(db, sentence, annotator, served=True)
 
 
+def overtaking(copies: Mapping[str, Copy]) -> Copy | None:
+    """An annotator's copy that has changed since a review was opened and left untouched."""
+    final, last = copies[FINAL], max(copies.values(), key=lambda copy: copy.revision)
+    return last if final.untouched and last is not final else None
+
+
 def copy_for(
     db: Connection, settings: Settings, annotator: str, sentence: int, *, review: bool = False
 ) -> tuple[Copy, int]:
@@ -99,7 +106,7 @@ def copy_for(
     own, final = copies.get(annotator), copies.get(FINAL)
     if own and own.status == "open":
         return own, 0
-    if final and not final.untouched and (review or not own or final.status == "accepted"):
+    if final and not final.untouched:
         return final, 0
     if own and (not review or len(copies) == 1):
         return own, 0
@@ -107,8 +114,8 @@ def copy_for(
         return _lease(db, sentence, annotator, served=False)
     if busy := [copy.author for copy in copies.values() if copy.seat and copy.status == "open"]:
         raise Refusal(f"{busy[0]} is working on that sentence.")
+    if final and not overtaking(copies):
+        return final, 0
     verdict = verdict_on(copies, settings.formalism)
     assert verdict
-    if final and final.draft.decided() == verdict.draft.decided():
-        return final, 0
     return db.save(Copy(sentence, FINAL, annotator, verdict.draft), annotator, "review"), 0

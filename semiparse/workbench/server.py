@@ -17,7 +17,7 @@ from semiparse.core.errors import SemiparseError, SetupError, log
 from semiparse.core.files import StrPath, reason
 from semiparse.workbench.access import Gate, checked_name, login_name
 from semiparse.workbench.desk import Desk
-from semiparse.workbench.store import Store
+from semiparse.workbench.store import Store, StoreError
 from semiparse.workbench.supervisor import Supervisor
 
 PORT = 8765
@@ -140,10 +140,11 @@ class Server:
         return state | {"failure": state["failure"] or self._failure}
 
     def _keep_up(self) -> None:
+        with contextlib.suppress(StoreError):  # the log keeps all, and a failed save says why
+            self.store.checkpoint()
         try:
             with self.store.reading() as db:
                 self.store.refresh(db)
-            self.store.checkpoint()
             if self.desk.proposers.refresh():
                 self._failure = None
         except Exception as error:

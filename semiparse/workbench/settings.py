@@ -38,6 +38,8 @@ class Settings:
     options: dict[str, Any] = attrs.Factory(dict)
     overlap: float = 0.0
     seed: int = 0
+    fixed: list[str] = attrs.Factory(list)
+    """The held-out splits that were given, and take nothing from text that is added."""
 
     @property
     def loop(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping, Set
 
@@ -23,6 +24,7 @@ MODELS = "models"
 MAX_PARSED = 250
 """Longer sentences get no suggestions."""
 _SURE = 0.95
+_OURS = re.compile(rf"\.?[0-9]{{19}}-[0-9]{re.escape(EXTENSION)}(\.\w+\.tmp)?").fullmatch
 
 
 def publish(store: Store, models: Mapping[str, Model], digest: str = "") -> None:
@@ -35,8 +37,8 @@ def publish(store: Store, models: Mapping[str, Model], digest: str = "") -> None
         earlier = json.loads(db.meta("published") or "{}").get("files", {})
         db.set_meta("published", json.dumps({"files": files, "digest": digest}))
     for path in (store.folder / MODELS).glob("*"):
-        ours = path.name.lstrip(".").partition("-")[0].isdecimal()
-        if ours and path.name not in (*files.values(), *earlier.values()):  # those may be in use
+        in_use = path.name in (*files.values(), *earlier.values())
+        if _OURS(path.name) and not in_use:
             path.unlink()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from semiparse.core.data import Formalism
-from semiparse.workbench.differences import agreed, same
+from semiparse.workbench.differences import agreed, pooled, same
 from semiparse.workbench.draft import Draft
 from semiparse.workbench.store import FINAL, Connection, Copy, key_of
 
@@ -52,12 +52,21 @@ def verdict_on(copies: Mapping[str, Copy], formalism: Formalism) -> Verdict | No
     if in_dispute(copies):
         return Verdict("disputed", agreed(trees, formalism), behind)
     if trees:
-        return Verdict("accepted", behind[0].draft, behind)
+        return Verdict("accepted", pooled(trees), behind)
     if worked := [copy for copy in copies.values() if not copy.untouched]:
         last = max(worked, key=lambda copy: (copy.status == "unfinished", copy.revision))
         status = "unfinished" if last.status == "unfinished" else "begun"
         return Verdict(status, last.draft.decided(), [last])
     return None
+
+
+def split_of(db: Connection, sentence: int, draft: Draft) -> str:
+    """A sentence's split, which is that of any dev or test sentence that it has come to equal."""
+    query = (
+        "SELECT split FROM sentences WHERE key IN (?, (SELECT key FROM sentences WHERE id = ?)) "
+        "ORDER BY split = 'train', id != ?"
+    )
+    return str(db.one(query, key_of(draft), sentence, sentence))
 
 
 def entries(db: Connection, formalism: Formalism, *, everything: bool = False) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ from semiparse.workbench.editing import lacking
 from semiparse.workbench.history import neighbour
 from semiparse.workbench.settings import Settings
 from semiparse.workbench.store import FINAL, Connection, Copy
-from semiparse.workbench.verdicts import accepted, in_dispute
+from semiparse.workbench.verdicts import accepted, in_dispute, split_of
 
 View = dict[str, Any]
 
@@ -44,7 +44,7 @@ def view_of(db: Connection, copy: Copy, settings: Settings) -> View:
         "id": copy.sentence,
         "revision": copy.revision,
         "name": row["name"],
-        "split": row["split"],
+        "split": split_of(db, copy.sentence, draft),
         "status": copy.status,
         "final": copy.seat == FINAL,
         "author": copy.author,

@@ -7,10 +7,9 @@ import re
 import attrs
 
 from semiparse.core.data import Formalism
-from semiparse.workbench.draft import MAX_WORDS, Draft, Refusal
+from semiparse.workbench.draft import MAX_WORDS, Draft, Refusal, text_comment
 from semiparse.workbench.editing.renumbering import renumbered, with_empty_heads, with_heads
 
-_TEXT = re.compile(r"#\s*text\s*=").match
 _ONCE = re.compile(r"^#\s*(?=(sent_id|newdoc|newpar|parallel_id|global\.columns)\b)")
 
 
@@ -44,13 +43,24 @@ def cut(draft: Draft, formalism: Formalism, at: int) -> tuple[Draft, Draft]:
     return part(0, at), part(at, len(draft.words))
 
 
+def _root_lock(draft: Draft) -> int:
+    return max((mark.lock for mark in draft.marks if mark.a == 0), default=-1)
+
+
+def _rootless(draft: Draft) -> Draft:
+    return attrs.evolve(draft, marks=[mark for mark in draft.marks if mark.a])
+
+
 def joined(first: Draft, second: Draft, formalism: Formalism) -> Draft:
-    """One sentence of two. The root of the second is left without a head."""
+    """One sentence of two. Of two roots, the second loses its arc, unless it alone is locked."""
     n = len(first.words)
     if n + len(second.words) > MAX_WORDS:
         raise Refusal(f"A sentence can have at most {MAX_WORDS:,} words.")
-    if formalism == "dependency" and any(mark.a == 0 for mark in first.marks):
-        second = attrs.evolve(second, marks=[mark for mark in second.marks if mark.a])
+    if formalism == "dependency":
+        if _root_lock(first) >= _root_lock(second):
+            second = _rootless(second)
+        else:
+            first = _rootless(first)
 
     def rename(name: str) -> str:
         return name if name.isdecimal() else f"{name}+{n}"
@@ -65,7 +75,7 @@ def joined(first: Draft, second: Draft, formalism: Formalism) -> Draft:
     )
     words = [*first.words, *second.words]
     second = renumbered(second, formalism, words, lambda word: word + n, lambda gap: gap + n)
-    comments = [_ONCE.sub("# joined_", line) for line in second.comments if not _TEXT(line)]
+    comments = [_ONCE.sub("# joined_", line) for line in second.comments if not text_comment(line)]
     return attrs.evolve(
         first,
         words=[*first.words, *second.words[n:]],
@@ -74,6 +84,6 @@ def joined(first: Draft, second: Draft, formalism: Formalism) -> Draft:
         suggester=first.suggester or second.suggester,
         **{
             name: getattr(first, name) + getattr(second, name)
-            for name in ("marks", "absent", "tokens", "empties")
+            for name in ("marks", "absent", "tokens", "empties", "makers")
         },
     )

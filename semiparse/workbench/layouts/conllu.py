@@ -13,11 +13,10 @@ from semiparse.core.data import Sentence
 from semiparse.core.formats import conllu
 from semiparse.core.formats.base import UNKNOWN, Output
 from semiparse.core.formats.conllu import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, XPOS
-from semiparse.workbench.draft import Draft, Empty, Token, Word
+from semiparse.workbench.draft import Draft, Empty, Token, Word, text_comment
 from semiparse.workbench.editing.renumbering import edges, with_heads
 
 _NAME = re.compile(r"#\s*sent_id\s*=\s*(.*?)\s*$").match
-_TEXT = re.compile(r"#\s*text\s*=\s*(.*?)\s*$").match
 opens_paragraph = re.compile(r"#\s*new(doc|par)\b").match
 
 
@@ -45,7 +44,10 @@ def with_columns(draft: Draft, sentence: Sentence) -> Draft:
             )
             based = UNKNOWN not in (row[DEPS], row[HEAD])
             words.append(word._replace(basis=f"{row[HEAD]}:{row[DEPREL]}") if based else word)
-    return attrs.evolve(draft, words=words, comments=comments, tokens=tokens, empties=empties)
+    draft = attrs.evolve(draft, words=words, comments=comments, tokens=tokens, empties=empties)
+    stated = (found[1].split() for found in map(text_comment, comments) if found)
+    differs = any(text != draft.text.split() for text in stated)
+    return attrs.evolve(draft, spelled=draft.text) if differs else draft
 
 
 def has_graph(draft: Draft) -> bool:
@@ -111,10 +113,12 @@ def _connect(graph: dict[str, list[tuple[str, str]]], arcs: dict[str, tuple[str,
 def _comments(draft: Draft, name: str) -> list[str]:
     """The comments, with the id and the text changed only if they no longer hold."""
     comments = list(draft.comments)
-    for pattern, key, value in [(_NAME, "sent_id", name), (_TEXT, "text", draft.text)]:
+    for pattern, key, value in [(_NAME, "sent_id", name), (text_comment, "text", draft.text)]:
         at = next((i for i, line in enumerate(comments) if pattern(line)), None)
         if at is None:
             comments.append(f"# {key} = {value}")
+        elif key == "text" and value == draft.spelled:
+            continue
         elif (old := pattern(comments[at])) and old[1].split() != value.split():
             comments[at] = f"# {key} = {value}"
     return comments
