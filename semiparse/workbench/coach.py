@@ -8,6 +8,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from semiparse.core import registry
 from semiparse.core.annotation import unseen
 from semiparse.core.choosing import Chooser
 from semiparse.core.data import Sentence, Tree
@@ -16,13 +17,13 @@ from semiparse.core.model import Model
 from semiparse.core.pool import Pool
 from semiparse.core.selection import chosen
 from semiparse.core.spending import Budget
-from semiparse.core.training import accuracy
 from semiparse.workbench import measuring
 from semiparse.workbench.draft import Draft
 from semiparse.workbench.learning import (
     STAND_IN,
     Material,
     cast_of,
+    is_stand_in,
     kept_model,
     starting_models,
     trained,
@@ -32,6 +33,8 @@ from semiparse.workbench.suggestions import MAX_PARSED, Proposers, publish
 
 QUEUE = 40
 CANDIDATES = 400
+_LAST_RESORT = "top"
+"""The selector for when the configured one wants no sentence."""
 _AFRESH = 1.3
 """A model is trained from the start again when its examples have grown by this factor."""
 _OVERTAKING = 30
@@ -87,8 +90,8 @@ class Coach:
             self.models = self._proposing(material)
             publish(self._store, self.models, material.digest)
             self._digest = material.digest
-            if self.models:
-                self._measurer.record(next(iter(self.models.values())), material)
+            if self._own:
+                self._measurer.record(next(iter(self._own.values())), material)
         self._measurer.rescore(material)
         self._tell("choosing")
         self.fill_queue()
@@ -106,7 +109,10 @@ class Coach:
         if material.digest != self._digest:
             self._own = self._train(material)
             self.models = self._proposing(material)
-        return list(self.models.values())
+        return self._trained() or list(self.models.values())
+
+    def _trained(self) -> list[Model]:
+        return [model for name, model in self.models.items() if not is_stand_in(name)]
 
     def _train(self, material: Material) -> dict[str, Model]:
         """Each parser that has something to go by. If trees were only added, it goes on."""
@@ -125,27 +131,27 @@ class Coach:
         return models
 
     def _proposing(self, material: Material) -> dict[str, Model]:
-        """The trained models, once they are better than any stand-in."""
+        """The trained models, after any stand-in that they have not yet matched."""
         if not self._stand_in:
             return self._own
         dev = measuring.trees_of(material.accepted["dev"], self._settings)
         ahead = len(material.examples) >= _OVERTAKING
         if self._own and len(dev) >= 5:
-            rivals = next(iter(self._own.values())), self._stand_in
-            own, other = (accuracy(model, dev, self._jobs, rivals[1].metric) for model in rivals)
-            ahead = own >= other
-        return (
-            self._own
-            if self._own and ahead
-            else {f"{self._stand_in.name} ({STAND_IN})": self._stand_in}
-        )
+            (own,) = self._own.values()
+            ahead = measuring.matches(own, self._stand_in, dev, self._jobs)
+        if self._own and ahead:
+            return self._own
+        return {f"{self._stand_in.name} ({STAND_IN})": self._stand_in} | self._own
 
     def fill_queue(self) -> None:
         """Draw candidates from the pool, and line up those that the selector wants."""
         candidates = self._candidates()
-        models = list(self.models.values())
+        tagged = [sentence for sentence in candidates if None not in sentence.tags]
+        models = list(self.models.values())[: len(self._cast.students)]
+        if self._stand_in and "tags" in self._stand_in.parser.needs and tagged != candidates:
+            models = self._trained()
         if any("tags" in model.parser.needs for model in models):
-            candidates = [sentence for sentence in candidates if None not in sentence.tags]
+            candidates = tagged
         picks = self._picks(candidates, models) if candidates else []
         with self._store.writing() as db:
             db.execute("DELETE FROM queue")
@@ -190,16 +196,14 @@ class Coach:
         students = [
             attrs.evolve(s, model=model) for s, model in zip(cast.students, models, strict=True)
         ]
-        chooser = Chooser(
-            cast._replace(students=students, advisers=[]),
-            len(self._learned),
-            False,
-            seed,
-            self._jobs,
-        )
         pool = Pool(any("tags" in model.parser.needs for model in models))
         pool.fill(unseen(candidates), {}, False)
-        agenda = chooser.afresh(pool, len(pool), QUEUE, Budget(), Counter())
+        for selector in (cast.selector, registry.create("selector", _LAST_RESORT)):
+            acting = cast._replace(students=students, advisers=[], selector=selector)
+            chooser = Chooser(acting, len(self._learned), False, seed, self._jobs)
+            agenda = chooser.afresh(pool, len(pool), QUEUE, Budget(), Counter())
+            if any(agenda.questions):
+                break
         turns = [
             (rank, cast.recipe.teacher_of(student, len(students)), question.sentence)
             for student, questions in enumerate(agenda.questions)

@@ -66,8 +66,6 @@ def first_settings(
         if model.grammar.for_formalism(formalism).formalism != formalism:
             raise SetupError(f"{model.name} makes {model.grammar.formalism} trees, not {formalism}")
         needs_tags = "tags" in model.parser.needs
-        if needs_tags and (bare := next((s for s in sentences if None in s.tags), None)):
-            raise untagged(bare, model.name)
         if model.metric == "UAS" or (needs_tags and is_trained(model.grammar)):
             # It cannot learn labels or tags, so it only proposes until a model that can is better.
             if len(made) > 1 or not is_trained(model.grammar):
@@ -76,6 +74,8 @@ def first_settings(
                     "it can only be the one starting model, as a file"
                 )
             kept[STAND_IN] = model
+        elif needs_tags and (bare := next((s for s in sentences if None in s.tags), None)):
+            raise untagged(bare, model.name)
         elif is_trained(model.grammar):
             starts.append(kept.setdefault(f"start-{number}", model))
         elif isinstance(given, str):

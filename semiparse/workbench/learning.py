@@ -25,6 +25,11 @@ ORACLE = "human"
 STAND_IN = "stand-in"
 
 
+def is_stand_in(name: str) -> bool:
+    """Whether a published model is one that proposes but cannot learn."""
+    return name.endswith(f"({STAND_IN})")
+
+
 def keep_model(db: Connection, name: str, model: Model) -> None:
     """Store a model that could not be trained again from the workbench."""
     with tempfile.TemporaryDirectory() as folder:

@@ -30,6 +30,17 @@ def trees_of(entries: Iterable[Entry], settings: Settings) -> list[Tree]:
     return [entry.verdict.draft.tree(settings.formalism, settings.tagset) for entry in entries]
 
 
+def matches(model: Model, other: Model, dev: list[Tree], jobs: int | None) -> bool:
+    """Whether a model is as good as another, by the other's measure. Both are given the tags."""
+
+    def score(rival: Model) -> float:
+        trees = rival.map(lambda parse: parse.tree, dev, given_tags=True, jobs=jobs)
+        scores = evaluate(dev, trees)
+        return scores.uas if other.metric == "UAS" else scores.score
+
+    return score(model) >= score(other)
+
+
 class Measurer:
     """Each model's parses of all the dev sentences are kept, annotated yet or not.
 

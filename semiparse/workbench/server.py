@@ -167,8 +167,11 @@ def annotate(
     stop = threading.Event()
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            earlier = signal.signal(signal.SIGTERM, lambda *_: stop.set())
-            stack.callback(signal.signal, signal.SIGTERM, earlier)
+            # A terminal that is closed sends SIGHUP, which nohup has asked us to ignore.
+            for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    earlier = signal.signal(number, lambda *_: stop.set())
+                    stack.callback(signal.signal, number, earlier)
         server = stack.enter_context(Server(folder, **arguments))
         log.info("The workbench is at %s (Ctrl-C stops it; every edit is saved).", server.url)
         if server.gate.needs_tokens and not server.url.startswith("https:"):

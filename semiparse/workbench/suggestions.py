@@ -17,6 +17,7 @@ from semiparse.core.parse import Parse
 from semiparse.core.survey import Recorded
 from semiparse.workbench.draft import IMPORTED, Draft, Lock, Mark
 from semiparse.workbench.editing import rules_of
+from semiparse.workbench.learning import is_stand_in
 from semiparse.workbench.settings import Settings
 from semiparse.workbench.store import Store
 
@@ -73,8 +74,31 @@ class Proposers:
         models = self.models
         if not models or len(draft.words) > MAX_PARSED:
             return draft
+        name = next(iter(models))
+        if is_stand_in(name):
+            return _shared(draft, settings, name, *models.values())
         name = draft.suggester if draft.suggester in models else [*models][teacher % len(models)]
-        return mended(draft, settings, models[str(name)], str(name))
+        return mended(draft, settings, models[name], name)
+
+
+def _shared(
+    draft: Draft, settings: Settings, name: str, stand_in: Model, own: Model | None = None
+) -> Draft:
+    """A stand-in's tree, with the tags and labels that it lacks from the model in training."""
+    if own is None or draft.suggester == IMPORTED:
+        return mended(draft, settings, own or stand_in, name)
+    if (filled := mended(draft, settings, own, name)) is draft:
+        return draft
+    words = filled.words
+    tagged = attrs.evolve(draft.decided(), words=[word._replace(sure=True) for word in words])
+    draft = mended(tagged, settings, stand_in, name)
+    marks = list(draft.marks)
+    if stand_in.metric == "UAS":
+        heads = [mark._replace(lock=mark.lock or Lock.SHAPE) for mark in marks]
+        labelled = mended(attrs.evolve(draft, marks=heads), settings, own, name).marks
+        labels = {mark.b: mark.label for mark in labelled}
+        marks = [mark._replace(label=labels[mark.b]) for mark in marks]
+    return attrs.evolve(draft, words=words, marks=marks, suggester=name)
 
 
 def mended(draft: Draft, settings: Settings, model: Model, name: str) -> Draft:

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 import semiparse as sp
 from semiparse.workbench import editing
+from semiparse.workbench.defaults import usual_settings
 from semiparse.workbench.draft import Clash, Draft, Lock, Mark, Refusal, Word
 from semiparse.workbench.editing import sentences
 from semiparse.workbench.layouts import brackets, conllu, draft_of
-from semiparse.workbench.project import usual_settings
 
 ARCS, SPANS = (usual_settings(kind, []) for kind in ("dependency", "constituency"))
 

@@ -88,13 +88,47 @@ def test_the_database_alone_restores_a_workbench_with_its_starting_model(tmp_pat
 def test_an_induced_model_stands_in_and_suggests_no_labels(tmp_path):
     tagged = [tree.bare(tags=True) for tree in toy_trees("dependency", 12)]
     induced = sp.induce(tagged, model="dmv", learner="em", jobs=1)
-    with pytest.raises(sp.InputError, match="needs a tag for every word"):
-        make(tmp_path, TEXT, models=induced)
     with desk_at(make(tmp_path, tagged, models=induced)) as desk:
         anna = Person(desk)
         assert anna.next()["suggester"] == "dmv (stand-in)"
         assert {label for _, _, label in anna.parts} == {"root", None}
         assert desk.store.settings.models == ["arc"]
+
+
+def test_the_model_in_training_tags_and_labels_for_a_stand_in_and_is_the_one_measured(tmp_path):
+    trees = toy_trees("dependency", 30)
+    induced = sp.induce([tree.bare(tags=True) for tree in trees], model="dmv", learner="em", jobs=1)
+    right, raw = {tree.words: tree for tree in trees}, [tree.bare() for tree in trees[:9]]
+    with desk_at(make(tmp_path, raw, models=induced, dev=trees[9:12], selector=None)) as desk:
+        anna, coach = Person(desk), Coach(desk.store, 1)
+        assert not anna.next()["marks"]
+        first = right[tuple(anna.forms)]
+        for word, tag in enumerate(first.tags, 1):
+            anna.do("tag", word=word, tag=tag)
+        assert len(anna.parts) == len(first)
+        anna.annotate(first)
+        coach.catch_up()
+        desk.proposers.refresh()
+        view = anna.next()
+        assert (view["suggester"], view["lacking"]) == ("dmv (stand-in)", None)
+        assert not any(
+            w["sure"] or m["lock"] for w, m in zip(view["words"], view["marks"], strict=True)
+        )
+        tagged = sp.Sentence(anna.forms, [word["tag"] for word in view["words"]])
+        assert tuple(head for head, _, _ in anna.parts) == next(induced.parse([tagged])).tree.heads
+        (point,) = status_of(desk.store).curve
+    sp.export(tmp_path, tmp_path / "out", jobs=1)
+    assert point["score"] == sp.assess(sp.load(tmp_path / "out/model.spm"), trees[9:12], 1).las
+
+
+def test_a_selector_that_wants_nothing_gives_way_to_the_most_doubted(tmp_path):
+    arguments = {"labelled": TREES[:20], "models": ["collins", "pcfg"], "selector": "intersection"}
+    with desk_at(make(tmp_path, TEXT[:8], "constituency", settings={"n": 0}, **arguments)) as desk:
+        anna, teachers = Person(desk), set()
+        while anna.next():
+            teachers.add(anna.view["suggester"])
+            anna.do("skip")
+        assert teachers == {"collins", "pcfg"}
 
 
 def test_imported_proposals_stay_until_the_model_is_asked(tmp_path):

@@ -1,6 +1,7 @@
 """Ways in which work could be lost, miscredited, or leak between splits."""
 
 import csv
+import signal
 
 import pytest
 from benches import Person, desk_at, make, toy_trees
@@ -164,3 +165,17 @@ def test_a_disk_that_was_full_for_a_moment_leaves_no_false_alarm(tmp_path, monke
     monkeypatch.setattr(Store, "checkpoint", full)
     with Server(make(tmp_path, ["a b"]), port=0, retrain=False) as server:
         assert server._training()["failure"] is None
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="there is no SIGHUP here")
+def test_a_closed_terminal_leaves_all_in_the_one_file(tmp_path):
+    def hang_up():
+        assert callable(signal.getsignal(signal.SIGHUP))
+        signal.raise_signal(signal.SIGHUP)
+
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    try:
+        sp.annotate(make(tmp_path, ["a b"]), port=0, browser=False, retrain=False, until=hang_up)
+    finally:
+        signal.signal(signal.SIGHUP, earlier)
+    assert not (tmp_path / "workbench.sqlite-wal").exists()
