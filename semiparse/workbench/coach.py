@@ -14,6 +14,7 @@ from semiparse.core.choosing import Chooser
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.interfaces import Candidates
 from semiparse.core.model import Model
+from semiparse.core.options import is_trained
 from semiparse.core.pool import Pool
 from semiparse.core.selection import chosen
 from semiparse.core.spending import Budget
@@ -35,6 +36,9 @@ QUEUE = 40
 CANDIDATES = 400
 _LAST_RESORT = "top"
 """The selector for when the configured one wants no sentence."""
+_SHORT = 12
+_BEGINNER = 20
+"""With fewer examples, a sentence may be one word longer than a short one for each of them."""
 _AFRESH = 1.3
 """A model is trained from the start again when its examples have grown by this factor."""
 _OVERTAKING = 30
@@ -179,6 +183,14 @@ class Coach:
             if len(draft.words) <= MAX_PARSED
         ]
 
+    def _within_reach(self, candidates: list[Sentence]) -> list[Sentence]:
+        """A parser that knows next to nothing doubts the longest most, and is no help with them."""
+        known = len(self._material.examples)
+        started = any(is_trained(student.trainer.start.grammar) for student in self._cast.students)
+        if known >= _BEGINNER or started or self._stand_in:
+            return candidates
+        return [s for s in candidates if len(s) <= _SHORT + known] or candidates
+
     def _picks(self, candidates: list[Sentence], models: list[Model]) -> list[tuple[Sentence, int]]:
         """What to annotate, the most wanted first, each with the parser that proposes its tree."""
         cast, seed = self._cast, self._settings.seed
@@ -191,8 +203,9 @@ class Coach:
             ]
         fit = all(cast.scorer.needs <= model.parser.offers | {"others"} for model in models)
         if len(models) < len(cast.students) or not fit:  # short ones are quick to do from nothing
-            ordered = sorted(candidates, key=lambda s: (not 4 <= len(s) <= 12, rng.random()))
+            ordered = sorted(candidates, key=lambda s: (not 4 <= len(s) <= _SHORT, rng.random()))
             return [(sentence, 0) for sentence in ordered[:QUEUE]]
+        candidates = self._within_reach(candidates)
         students = [
             attrs.evolve(s, model=model) for s, model in zip(cast.students, models, strict=True)
         ]

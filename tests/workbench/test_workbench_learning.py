@@ -31,6 +31,17 @@ def test_from_no_model_to_suggestions_and_a_curve_on_the_latest_dev_trees(tmp_pa
         assert curve[0]["minutes"] < curve[-1]["minutes"]
 
 
+def test_a_parser_that_has_just_begun_is_given_short_sentences_first(tmp_path):
+    long = sp.Sentence([word for tree in TREES[60:64] for word in tree.words])
+    text = [long, *sorted(TEXT, key=len)[:3]]
+    with desk_at(make(tmp_path, text, "constituency", labelled=TREES[:3], selector=None)) as desk:
+        anna = Person(desk)
+        for _ in text:
+            anna.next()
+            anna.do("skip")
+        assert tuple(anna.forms) == long.words
+
+
 def test_the_order_is_that_of_the_scorer_and_the_selector(tmp_path):
     make(tmp_path, TEXT, "constituency", labelled=TREES[:20], selector="top", scorer="entropy")
     with desk_at(tmp_path) as desk:
