@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import functools
 import json
+import math
+import tokenize
 import zipfile
 import zlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +19,7 @@ from semiparse.core.errors import InputError, Place, SetupError
 from semiparse.core.files import StrPath, reason, write_binary
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import values_of
+from semiparse.core.pipeline import check_parser
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
@@ -25,7 +29,13 @@ VERSION = 1
 
 _HEADER = "model.json"
 _ARRAYS = "arrays/"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, tokenize.TokenError, RuntimeError,
+    ArithmeticError, AttributeError, LookupError, TypeError, ValueError,
+)  # fmt: skip
+_FREE_BYTES, _FREE_HEADER_BYTES, _INFLATION = 1 << 30, 1 << 26, 20
+"""A file, and its header, may unpack to so many bytes, plus so many for each of the file's."""
+_MOST_EMPTY_ROWS = 1 << 24
 
 
 def described(kind: str, component: object) -> dict[str, Any]:
@@ -82,22 +92,56 @@ def read(path: StrPath) -> tuple[Grammar, Parser]:
     """The grammar and the parser in a model file."""
     place = Place(str(path))
     try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(_HEADER))
-            if header["format"] > VERSION:
-                cause = f"this model has format {header['format']}, which needs a newer semiparse"
-                raise InputError(cause, place)
-            arrays = {
-                name[len(_ARRAYS) : -len(".npy")]: np.load(archive.open(name), allow_pickle=False)
-                for name in archive.namelist()
-                if name.startswith(_ARRAYS) and name.endswith(".npy")
-            }
+        header, arrays = contents(path)
         grammar, parser = (created(kind, header[kind]) for kind in ("grammar", "parser"))
-        return grammar.restore(header["data"], arrays), parser
+        grammar = grammar.restore(header["data"], arrays)
+        check_parser(grammar, parser)
+        return grammar, parser
     except OSError as error:
-        raise InputError(f"cannot be read: {reason(error)}", place) from None
+        cause = f"cannot be read: {reason(error)}"
+    except MemoryError:
+        cause = "there is not enough memory to load this model, or it is damaged"
     except SetupError as error:
-        raise InputError(f"this model needs a plugin that is not at hand: {error}", place) from None
+        cause = f"this model needs a plugin or an option that is not at hand: {error}"
+    except InputError as error:
+        cause = error.cause if error.place == place else f"this model is damaged: {error}"
     except _DAMAGE as error:
         cause = f"this is not a model file (.spm) or a grammar file, or it is damaged ({error})"
-        raise InputError(cause, place) from None
+    raise InputError(cause, place)
+
+
+def contents(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A model file's header and arrays. Sizes are checked before anything is unpacked."""
+    with zipfile.ZipFile(path) as archive:
+        first, members = archive.getinfo(_HEADER), archive.infolist()
+        earned = _INFLATION * Path(path).stat().st_size
+        size = sum(member.file_size for member in members)
+        if size > _FREE_BYTES + earned or first.file_size > _FREE_HEADER_BYTES + earned:
+            raise ValueError(f"it would unpack to {size:,} bytes, too many for its size")
+        # With other methods, zipfile does not stop at the size that a member declares.
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            raise ValueError("it is compressed with another method than deflate")
+        with archive.open(first) as file:
+            header = json.loads(file.read(first.file_size))
+        if header["format"] > VERSION:
+            cause = f"this model has format {header['format']}, which needs a newer semiparse"
+            raise InputError(cause, Place(str(path)))
+        return header, {
+            member.filename[len(_ARRAYS) : -len(".npy")]: _array(archive, member)
+            for member in members
+            if member.filename.startswith(_ARRAYS) and member.filename.endswith(".npy")
+        }
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+    npy: Any = np.lib.format
+    with archive.open(member) as file:
+        first_version = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+        shape, _, kind = read_header(file)
+        size = math.prod(shape) * kind.itemsize
+        hollow = not size and math.prod(filter(None, shape)) > _MOST_EMPTY_ROWS
+        if hollow or size != member.file_size - file.tell():
+            raise ValueError(f"{member.filename} does not hold the array that it describes")
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
