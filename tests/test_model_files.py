@@ -55,6 +55,26 @@ def test_stored_models_still_open(name):
 
 
 @pytest.mark.parametrize(
+    ("name", "sixth", "labels", "log_total"),
+    [
+        ("dmv", 8, "dep dep dep root punct dep dep dep punct", -18.874451),
+        ("universal", 7, "det amod dep root punct cc dep conj punct", -12.198473),
+        ("ensemble", 8, "dep dep dep root punct dep dep dep punct", -0.077040),
+    ],
+)
+def test_stored_dependency_models_still_give_the_same_parse(name, sixth, labels, log_total):
+    words, tags = (
+        "the old boat sank , and it left .",
+        "DET ADJ NOUN VERB PUNCT CCONJ PRON VERB PUNCT",
+    )
+    model = sp.load(STORED / f"format-1-{name}.spm")
+    (parse,) = model.parse([sp.Sentence(words.split(), tags.split())])
+    assert parse.tree.heads == (3, 3, 4, 0, 8, sixth, 8, 4, 4)
+    assert [arc.label for arc in parse.tree.parts] == labels.split()
+    assert parse.log_total == pytest.approx(log_total, abs=1e-4)
+
+
+@pytest.mark.parametrize(
     ("member", "change", "message"),
     [
         ("model.json", lambda old: json.dumps(json.loads(old) | {"format": 99}), "newer semiparse"),

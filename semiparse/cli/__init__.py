@@ -34,8 +34,19 @@ COMMANDS = {
     "new-plugin": ("new_plugin", "Write a plugin package to start from."),
 }
 
+_STOPPED_AT_ONCE = {"train", "induce", "transfer", "classes", "parse", "select"}
+"""The commands that Ctrl-C may end in the middle of a kernel call."""
+
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().main(*arguments, **keywords)
+        except (OSError, MemoryError, SystemExit) as error:
+            from semiparse.cli.console import last_words
+
+            raise last_words(error) from None
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -67,3 +78,8 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="semiparse")
 def main() -> None:
     """Good syntactic parsers from few trees or none."""
+    context = click.get_current_context()
+    if context.invoked_subcommand in _STOPPED_AT_ONCE:
+        from semiparse.cli.interrupts import stopping_promptly
+
+        context.with_resource(stopping_promptly())

@@ -9,8 +9,8 @@ import click
 from semiparse.cli import options
 from semiparse.cli.console import progress
 from semiparse.core.classes.table import CLASSES, MAX_CLASSES
-from semiparse.core.files import check_writable
-from semiparse.core.formats import read
+from semiparse.core.files import check_writable, extension_of
+from semiparse.core.formats import FORMATS, read
 from semiparse.core.formats.converting import refuse_overwriting
 
 
@@ -34,6 +34,8 @@ def classes(files: tuple[str, ...], output: str, n: int, reading: dict[str, Any]
 
     check_writable(output)
     refuse_overwriting(files, output, reading["format"])
+    if any(extension_of(output) in known.extensions for known in FORMATS if known.formalism):
+        raise click.UsageError(f"{output} names a treebank; end the name of the classes in .tsv")
     with progress(read(files, purpose="tags", **reading), "Reading") as sentences:
         found = induce_classes(sentences, n)
     found.save(output)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _CLEAR_LINE = "\r\x1b[K"
+_NO_ROOM = {errno.ENOSPC, errno.EFBIG, errno.EDQUOT}
 
 
 class _Echo(logging.Handler):
@@ -43,6 +46,22 @@ def messages() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def last_words(error: BaseException) -> BaseException:
+    """What ends the process. A lack of room or of memory becomes a message and exit status 1."""
+    if isinstance(error, MemoryError):
+        say("Error: there is not enough memory")
+        error = SystemExit(1)
+    elif isinstance(error, OSError) and error.errno in _NO_ROOM:
+        say(f"Error: {error.filename or 'the output'} cannot be written: {error.strerror}")
+        error = SystemExit(1)
+    if isinstance(error, SystemExit) and error.code and sys.stdout:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again at its exit, and show the exception
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return error
 
 
 @contextlib.contextmanager

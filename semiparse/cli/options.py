@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -65,6 +67,17 @@ def jobs(command: Command) -> Command:
     return _jobs(_scheduler(connected))
 
 
+def _spare(values: list[str], arguments: dict[str, Any]) -> None:
+    """Refuse to write over a file that an option names, as in ``dmv:rules=mine.toml``."""
+    from semiparse.core.formats.converting import refuse_overwriting
+
+    names = {name for value in values for name in (value, *re.split("[,:=]", value))}
+    # A bare word or a number is a choice, and an output may well be named after it.
+    files = [n for n in names if re.search(r"/|\.[^\d]", n) and os.path.isfile(n)]  # noqa: PTH113
+    for output in filter(None, map(arguments.get, ["output", "report"])):
+        refuse_overwriting(files, output)
+
+
 def reading(command: Command) -> Command:
     """Add the options for reading, which arrive as ``reading``, the keywords of `read`, and --set.
 
@@ -75,6 +88,7 @@ def reading(command: Command) -> Command:
     @functools.wraps(command)
     def gathered(settings: dict[str, str], **arguments: Any) -> None:
         keywords = {name: arguments.pop(name) for name in _READING}
+        _spare([keywords["tagset"] or "", *settings.values()], arguments)
         if settings:
             from semiparse.core import options, registry
 

@@ -23,6 +23,8 @@ StrPath = str | os.PathLike[str]
 
 MAX_LINE = 100_000_000
 
+_unfinished: set[Path] = set()
+
 
 def display_name(path: StrPath) -> str:
     """How messages name a file."""
@@ -135,6 +137,7 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
             target = target.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
             scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+            _unfinished.add(scratch)
         with (scratch or target).open("wb") as stream:
             yield stream
             if scratch:
@@ -151,6 +154,13 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
     finally:
         if scratch:
             scratch.unlink(missing_ok=True)
+            _unfinished.discard(scratch)
+
+
+def discard_unfinished() -> None:
+    """Remove what `write_binary` has begun, as the process is about to end without unwinding."""
+    for scratch in list(_unfinished):
+        scratch.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ import numpy as np
 
 from semiparse import __version__
 from semiparse.core import registry
-from semiparse.core.errors import InputError, Place, SetupError
+from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
 from semiparse.core.files import StrPath, reason, write_binary
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import values_of
@@ -61,6 +61,13 @@ def unfiled(folder: str, arrays: Arrays) -> dict[str, Any]:
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
+def strings(stored: Any) -> list[str]:
+    """A stored list of names. Anything else raises a ValueError."""
+    if not isinstance(stored, list | tuple) or not all(isinstance(s, str) for s in stored):
+        raise ValueError("a list of names holds something else")
+    return list(stored)
+
+
 def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
     """Write a model file. The same model always gives the same bytes."""
     data, arrays = grammar.dump()
@@ -96,6 +103,7 @@ def read(path: StrPath) -> tuple[Grammar, Parser]:
         grammar, parser = (created(kind, header[kind]) for kind in ("grammar", "parser"))
         grammar = grammar.restore(header["data"], arrays)
         check_parser(grammar, parser)
+        parser.suited_to(grammar)  # which checks its options against the grammar
         return grammar, parser
     except OSError as error:
         cause = f"cannot be read: {reason(error)}"
@@ -103,8 +111,10 @@ def read(path: StrPath) -> tuple[Grammar, Parser]:
         cause = "there is not enough memory to load this model, or it is damaged"
     except SetupError as error:
         cause = f"this model needs a plugin or an option that is not at hand: {error}"
-    except InputError as error:
-        cause = error.cause if error.place == place else f"this model is damaged: {error}"
+    except SemiparseError as error:
+        if isinstance(error, InputError) and error.place == place:
+            raise
+        cause = f"this model is damaged: {error}"
     except _DAMAGE as error:
         cause = f"this is not a model file (.spm) or a grammar file, or it is damaged ({error})"
     raise InputError(cause, place)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from semiparse.core import registry
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.interfaces import Grammar, Learner, Parser, Scorer
+
+_TELLING = 5
+"""A sentence with so many different tags, none of them known, is in another tag set."""
 
 
 def _require(kind: str, component: object, fault: Callable[[Any], str | None]) -> None:
@@ -45,6 +48,13 @@ def check_scorer(parser: Parser, oracle_offers: frozenset[str], scorer: Scorer) 
     """Raise a `SetupError` unless the scorer's questions can be answered."""
     offers = parser.offers | oracle_offers
     _require("scorer", scorer, lambda cls: _lacking(cls.needs, offers, "this parser or oracle"))
+
+
+def check_tag_set(sentence: Sentence, known: Sequence[str]) -> None:
+    """Raise an `InputError` if a sentence is plainly in another tag set than a model's."""
+    if known and len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
+        cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
+        raise InputError(cause, sentence.place)
 
 
 def untagged(sentence: Sentence, model: str, *, training: bool = False) -> InputError:

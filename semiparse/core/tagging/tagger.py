@@ -14,6 +14,7 @@ from semiparse.core.classes import WordClasses
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.formats.base import memoized
+from semiparse.core.modelfile import strings
 from semiparse.core.tagging import crf
 from semiparse.core.tagging.features import CLASS_CLUES, CLASS_TEMPLATES, TEMPLATES, clues_of
 
@@ -124,7 +125,7 @@ class Tagger:
     def restore(data: dict[str, Any], arrays: Arrays) -> Tagger:
         """The tagger that `dump` described."""
         classes = map(WordClasses.restore, data.get("levels", ()))
-        return Tagger(data["tags"], arrays["weights"], arrays["squares"], classes)
+        return Tagger(strings(data["tags"]), arrays["weights"], arrays["squares"], classes)
 
 
 @memoized

@@ -16,7 +16,7 @@ from semiparse.core.classes import WordClasses
 from semiparse.core.data import Formalism, Sentence
 from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar
-from semiparse.core.modelfile import filed, unfiled
+from semiparse.core.modelfile import filed, strings, unfiled
 from semiparse.core.options import learned, option
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
@@ -113,9 +113,9 @@ class ArcGrammar(Grammar):
         return data, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        tags, labels = tuple(data["tags"]), Labels.restore(data["labels"])
-        if len(labels.names) > hashed.MOST_LABELS or not all(isinstance(t, str) for t in tags):
-            raise ValueError("its labels or tags are not sound")
+        tags, labels = tuple(strings(data["tags"])), Labels.restore(data["labels"])
+        if len(labels.names) > hashed.MOST_LABELS:
+            raise ValueError("it has too many labels")
         weights = arrays["dense"], arrays["embeddings"], arrays["squares"]
         parameters = Parameters(
             tags,

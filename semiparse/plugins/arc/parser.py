@@ -12,17 +12,15 @@ from semiparse.core.chart.arc_parses import FailedParse
 from semiparse.core.chart.labelled_parses import Scored
 from semiparse.core.chart.rules import Ints
 from semiparse.core.data import Sentence
-from semiparse.core.errors import InputError
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import option
 from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.core.pipeline import check_tag_set
 from semiparse.plugins.arc.grammar import MAX_LENGTH, ArcGrammar
 from semiparse.plugins.arc.words import Singles, runs
 
 _SOURCE = "arc"
 _WORDS_AT_ONCE = 600
-_TELLING = 5
-"""A sentence with so many different tags, none of them known, is in another tag set."""
 
 
 @attrs.frozen(slots=False)
@@ -88,9 +86,7 @@ def _tags(
     for sentence in sentences:
         own = guessed[at : (at := at + len(sentence.words))]
         if any(sentence.tags) and own != sentence.tags:
-            if known and len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
-                cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
-                raise InputError(cause, sentence.place)
+            check_tag_set(sentence, known)
             own = tuple([given or tag for given, tag in zip(sentence.tags, own, strict=True)])
         yield own
 

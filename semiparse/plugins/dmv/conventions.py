@@ -48,6 +48,8 @@ def _fault(key: str, name: str, entry: object) -> str | None:
         return None if sound else f"{name} must be a number within {_STRONGEST_CUE} of 0"
     if not (isinstance(entry, list) and all(isinstance(tag, str) for tag in entry)):
         return f'{name} must be a list of tags, like ["NOUN"]'
+    if key == "labels" and (name == "root" or name.split() != [name]):
+        return f"{name!r} cannot be a label: root is the root's alone, and none has a space"
     if key == "labels" and not all(0 < len(pattern.split()) < 3 for pattern in entry):
         return f'each entry of {name} must be a dependent, or a head and one, like "NOUN ADJ"'
     return None

@@ -15,6 +15,7 @@ from semiparse.core.data import Formalism, Sentence, Tree
 from semiparse.core.drawing.markup import Markup
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
+from semiparse.core.modelfile import strings
 from semiparse.core.options import learned, option
 from semiparse.core.parse import lazy
 from semiparse.plugins.dmv.classes import SAMPLE, class_conventions
@@ -265,8 +266,8 @@ class Dmv(Counting, Parametric):
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         conventions = Conventions.of(data["rules"])
-        words = [(tag, word) for tag, word in data["words"]]
-        layout = self._layout(conventions, data["tags"], words)
+        words = [(tag, word) for tag, word in map(strings, data["words"])]
+        layout = self._layout(conventions, strings(data["tags"]), words)
         weights, counted = floats(arrays["weights"]), floats(arrays["counted"])
         for values in weights, counted:
             if values.shape != (layout.size,) or not (np.isfinite(values) & (values >= 0)).all():

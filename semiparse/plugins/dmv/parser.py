@@ -12,18 +12,16 @@ import numpy as np
 from semiparse.core.chart.projective import Tables
 from semiparse.core.chart.rules import Floats
 from semiparse.core.data import Sentence
-from semiparse.core.errors import InputError
 from semiparse.core.estimation import Expectation, ExpectingParser
 from semiparse.core.interfaces import Grammar
 from semiparse.core.options import option
 from semiparse.core.parallel import spread
 from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.core.pipeline import check_tag_set
 from semiparse.plugins.dmv.corpus import Corpus
 from semiparse.plugins.dmv.grammar import MAX_LENGTH, Dmv
 from semiparse.plugins.dmv.parses import DmvParse
 
-_TELLING = 5
-"""A sentence with so many different tags, none of them known, is in another tag set."""
 _HARD = 8.0
 """Weights to a greater power than this would leave the chart's range, so best trees are counted."""
 
@@ -54,11 +52,8 @@ class SplitHead(ExpectingParser):
         return suited
 
     def parse(self, grammar: Dmv, sentences: Sequence[Sentence]) -> list[Parse]:
-        known = grammar.trained.layout.tags
         for sentence in () if grammar.classes else sentences:
-            if len(tags := set(sentence.tags)) >= _TELLING and tags.isdisjoint(known):
-                cause = f"the model knows none of these tags; its own are {', '.join(known[:20])}"
-                raise InputError(cause, sentence.place)
+            check_tag_set(sentence, grammar.trained.layout.tags)
         return [self.parse_of(sentence, grammar) for sentence in sentences]
 
     def parse_of(self, sentence: Sentence, grammar: Dmv) -> DmvParse:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import attrs
@@ -13,7 +12,7 @@ from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar, Learner
 from semiparse.core.model import Model
 from semiparse.core.modelfile import created, described, filed, unfiled
-from semiparse.core.options import is_trained, learned, option
+from semiparse.core.options import is_trained, learned, option, with_settings
 from semiparse.core.parse import lazy
 from semiparse.core.training import Trainer
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
 
 _KINDS = ("grammar", "parser", "learner")
-_SETTING = re.compile(r":([\w.-]+)=")
 
 
 class Member(NamedTuple):
@@ -35,11 +33,10 @@ class Member(NamedTuple):
     @staticmethod
     def named(entry: str) -> Member:
         """The member for a name or a file, with any settings, as in ``pcfg:vertical=2``."""
-        name, *settings = _SETTING.split(entry)
+        name, options = with_settings(entry)
         if not name:
             raise SetupError("members must be names or model files, with commas between them")
         plan = Trainer.plan(name)
-        options = dict(zip(settings[::2], settings[1::2], strict=True))
         trainer = Trainer.of(plan, registry.resolve(plan, options))
         if "marginals" not in trainer.start.parser.offers:
             raise SetupError(f"{name} cannot be in an ensemble: its parser offers no marginals")

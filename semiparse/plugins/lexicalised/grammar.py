@@ -89,4 +89,5 @@ class Lexicalised(Counting):
             events,
             self.smoothing,
         )
+        _ = parameters.search  # raises now if the stored parts do not fit each other
         return attrs.evolve(self, parameters=parameters)

@@ -113,7 +113,9 @@ class Pcfg(Counting, Parametric):
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         if data["form"] == "treebank":
-            return self._estimated(Treebank.restored_counts(data, arrays))
+            form = Treebank(Treebank.restored_counts(data, arrays), self.smoothing, self.rare)
+            form.check()
+            return attrs.evolve(self, form=form)
         return attrs.evolve(self, form=Listed(Productions(data["names"], data["words"], **arrays)))
 
     def read(self, path: StrPath) -> Self:

@@ -9,9 +9,10 @@ import numpy as np
 
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
 from semiparse.core.chart.search import Emissions, Search
+from semiparse.core.modelfile import strings
 from semiparse.core.parse import lazy
 from semiparse.core.spelling import normal_form
-from semiparse.plugins.pcfg.counts import ROOT, Counts
+from semiparse.plugins.pcfg.counts import PHRASE, ROOT, TAG, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon
 from semiparse.plugins.pcfg.markov import Markov
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 _COARSE_SIBLINGS = 16
 """How many states of the coarse grammar remember a sibling. Each slows the dense sweep."""
+_DEEPEST = 1 << 24
+"""No stored unary chain is so long."""
 _NEGLIGIBLE = 1e-4
 """Expected counts of words below this are dropped, so that the lexicon stays sparse."""
 
@@ -55,6 +58,10 @@ class Treebank(Form):
         # Always smoothed, so that it allows whatever the fine grammar does.
         coarse = Markov(self.counts, 0, siblings, self._smoothing or 1.0, self._rare, only)
         return Search(self._markov.rules, coarse.rules, self._markov.projection(coarse))
+
+    def check(self) -> None:
+        """Work out the rules now, so that stored counts which do not fit each other raise."""
+        _ = self.search, self._lexicon
 
     @property
     def parents(self) -> Ints:
@@ -93,10 +100,17 @@ class Treebank(Form):
             Table(ints(arrays[f"{name}_rows"]), floats(arrays[f"{name}_counts"]))
             for name in ("phrases", "children", "leaves")
         ]
-        for rows, counts in tables:
-            in_range = rows.min(initial=0) >= 0 and rows[:, 1:].max(initial=ROOT) < len(
-                data["labels"]
-            )
-            if not (in_range and len(rows) == len(counts) and (counts > 0).all()):
+        labels, words = strings(data["labels"]), strings(data["words"])
+        if not all(label.startswith((TAG, PHRASE)) for label in labels[ROOT:]):
+            raise ValueError("a label is neither a tag nor a phrase")
+        for (rows, counts), firsts in zip(tables, (_DEEPEST, 4, len(words)), strict=True):
+            if not (
+                rows.ndim == 2
+                and counts.shape == rows.shape[:1]
+                and rows.min(initial=0) >= 0
+                and rows[:, 0].max(initial=0) < firsts
+                and rows[:, 1:].max(initial=ROOT) < len(labels)
+                and (np.isfinite(counts) & (counts > 0)).all()
+            ):
                 raise ValueError("a table of counts is out of range")
-        return Counts(data["labels"], data["words"], *tables)
+        return Counts(labels, words, *tables)

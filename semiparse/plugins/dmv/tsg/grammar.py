@@ -125,7 +125,9 @@ class Fragments(Choosing):
 
     grammars: ClassVar[tuple[type[Grammar], ...]] = (Tsg,)
 
-    passes: int = option(3, "How often each chain draws each word's head again.", least=1)
+    passes: int = option(
+        3, "How often each chain draws each word's head again.", least=1, most=1000
+    )
 
     def choose(self, grammar: Tsg, parse: DmvParse) -> Ints:
         return min_risk(self.marginals(grammar, parse)[None])[0]  # type: ignore[no-any-return]

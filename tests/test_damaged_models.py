@@ -1,0 +1,118 @@
+"""A damaged model file gives a result or a clear error. SEMIPARSE_DAMAGES says how many to try."""
+
+import io
+import os
+import random
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from model_damage import damaged, damages, loads_and_parses
+
+import semiparse as sp
+from semiparse.core import modelfile
+
+STORED = Path(__file__).with_name("stored")
+TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "15"))
+TAGGED = [
+    sp.Sentence(["the", "boat", "sank", "."], ["DET", "NOUN", "VERB", "PUNCT"]),
+    sp.Sentence(["it", "left"], ["PRON", "VERB"]),
+    sp.Sentence(["zzz"], ["X"]),
+]
+KINDS = ["treebank", "listed", "collins", "ltag", "arc", "dmv", "universal", "ensemble"]
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # of absurd weights
+
+
+def stored(name):
+    return modelfile.contents(STORED / f"format-1-{name}.spm")
+
+
+def fuzz(contents, folder):
+    assert loads_and_parses(contents, TAGGED, folder)
+    rng = random.Random(0)
+    tried = [d for some in damages(*contents) for d in rng.sample(some, min(TRIES, len(some)))]
+    assert not all([loads_and_parses(damaged(*contents, *d), TAGGED, folder) for d in tried])
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_stored_kinds(name, tmp_path):
+    fuzz(stored(name), tmp_path)
+
+
+@pytest.mark.parametrize("learner", ["recombine", "tsg", "convex", "rerank"])
+def test_the_grammars_of_induction_systems(learner, tmp_path):
+    sp.induce(TAGGED * 2, learner=learner, jobs=1).save(tmp_path / "m.spm")
+    fuzz(modelfile.contents(tmp_path / "m.spm"), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "how"),
+    [
+        ("treebank", ("data", "words", 0), {}),
+        ("treebank", ("data", "labels", -1), "x"),
+        ("treebank", "leaves_rows", "far out"),
+        ("treebank", "children_counts", "deeper"),
+        ("treebank", "children_rows", "zeros"),
+        ("listed", "right", "zeros"),
+        ("collins", ("data", "tagger", "tags", 0), [[]]),
+        ("collins", ("data", "inventory", "labels", -1), ""),
+        ("ltag", ("data", "inventory", "templates", -1), []),
+        ("dmv", ("data", "words", 0, 1), []),
+        ("universal", ("data", "rules", "leaves"), 3),
+        ("ensemble", ("parser", "options", "weights"), True),
+        ("ensemble", ("parser",), {"name": "cky", "options": {}}),
+    ],
+)
+def test_damage_is_found_in_loading_and_not_in_parsing(name, where, how, tmp_path):
+    assert not loads_and_parses(damaged(*stored(name), where, how), TAGGED, tmp_path)
+
+
+def with_member(path, name, content, method=zipfile.ZIP_DEFLATED, size=None):
+    with zipfile.ZipFile(STORED / "format-1-dmv.spm") as old, zipfile.ZipFile(path, "w") as new:
+        for member in set(old.namelist()) - {name}:
+            new.writestr(member, old.read(member))
+        new.writestr(name, content, method)
+        new.getinfo(name).file_size = size or len(content)
+    return path
+
+
+def npy(shape, kind="<f8"):
+    stream = io.BytesIO()
+    header = {"descr": kind, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(stream, header)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "keywords", "message"),
+    [
+        ("arrays/weights.npy", npy((1 << 30,)), {"size": 128 + (8 << 30)}, "would unpack to"),
+        ("model.json", b"{}", {"size": 1 << 29}, "would unpack to"),
+        ("model.json", b"{}", {"method": zipfile.ZIP_BZIP2}, "another method"),
+        ("model.json", b"[" * 100_000, {}, "damaged"),
+        ("arrays/weights.npy", npy((1 << 40,)), {}, "does not hold the array"),
+        ("arrays/weights.npy", npy((1 << 40, 0)), {}, "does not hold the array"),
+        ("arrays/weights.npy", npy((1 << 40,), "|V0"), {}, "does not hold the array"),
+        ("arrays/weights.npy", npy((0,)).replace(b"}", b"("), {}, "damaged"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_sizes_are_not_believed(tmp_path, name, content, keywords, message):
+    with pytest.raises(sp.InputError, match=f"m.spm: .*{message}"):
+        sp.load(with_member(tmp_path / "m.spm", name, content, **keywords))
+
+
+def test_a_changed_byte_is_refused_or_changes_nothing(tmp_path):
+    sound, rng = (STORED / "format-1-listed.spm").read_bytes(), random.Random(0)
+    trees = set()
+    for _ in range(20 * TRIES):
+        changed = bytearray(sound)
+        changed[rng.randrange(len(sound))] ^= 1 << rng.randrange(8)
+        (tmp_path / "m.spm").write_bytes(changed)
+        try:
+            trees.add(str(next(sp.load(tmp_path / "m.spm").parse(["the boat sank ."])).tree))
+        except sp.InputError as error:
+            assert "m.spm: " in str(error)
+    assert len(trees) == 1
