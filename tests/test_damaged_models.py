@@ -33,7 +33,7 @@ def fuzz(contents, folder):
     assert loads_and_parses(contents, TAGGED, folder)
     rng = random.Random(0)
     tried = [d for some in damages(*contents) for d in rng.sample(some, min(TRIES, len(some)))]
-    assert not all([loads_and_parses(damaged(*contents, *d), TAGGED, folder) for d in tried])
+    assert False in {loads_and_parses(damaged(*contents, *d), TAGGED, folder) for d in tried}
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -51,7 +51,10 @@ class Grammar(ABC):
 
     @abstractmethod
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        """A grammar with these options and the parameters that `dump` gave."""
+        """A grammar with these options and the parameters that `dump` gave.
+
+        The file may be damaged, so raise a ValueError now for what would fail in parsing.
+        """
 
     def for_formalism(self, formalism: Formalism) -> Self:
         """The grammar for one kind of tree, if it can learn either and has yet to be told which.
