@@ -21,6 +21,8 @@ from semiparse.core.errors import SetupError, log
 
 FOLDER, LIMIT = "SEMIPARSE_CACHE", "SEMIPARSE_CACHE_MB"
 
+_FILE = "1.sqlite"
+"""Its number must change whenever the same key would get another encoding."""
 _MEGABYTES = 4000
 _PARSED_SHARE, _STALE = 0.25, 3600
 _OVERHEAD = 1200
@@ -60,7 +62,7 @@ class Cache:
             self._limit = -1
         if not 0 <= self._limit < math.inf:
             raise SetupError(f"{LIMIT} must be a number of megabytes, or 0 for none, not {text!r}")
-        self.path = folder() / "encodings" / "1.sqlite"
+        self.path = folder() / "encodings" / _FILE
 
     @contextlib.contextmanager
     def _forgiving(self) -> Iterator[None]:

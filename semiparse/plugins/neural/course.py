@@ -35,6 +35,8 @@ _BATCH, _BUCKET = 250, 16
 _WARM_RATE, _NEW_PASSES = 0.4, 10
 _SAMPLE = 300
 """How many sentences tell the mean and the spread of the encoder's features."""
+_SLOW = 200_000
+"""Visits to so many words are announced."""
 _STEPS = 20
 """How many points go to the report."""
 
@@ -70,6 +72,9 @@ def taught(
     plan = _batches(lengths, passes * effort, rng)
     visited = np.unique(np.concatenate(plan))
 
+    if (words := lengths.sum()) * passes.mean() * effort > _SLOW:
+        what = "Fine-tuning" if tuning else "Training"
+        log.info("%s neural on %s words; this may take minutes.", what, f"{words:,}")
     reader = _tuned(encoder, listed, rng) if tuning else _cached(encoder, listed, visited, training)
     count = threads(training.jobs) if tuning else 1
     with reader as (vectors, tuned), machine.working(count, learning=True):

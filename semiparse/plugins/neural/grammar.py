@@ -115,7 +115,7 @@ class Neural(Grammar):
         kind = {"constituency": Chains, "dependency": Labels}[str(self.formalism)]
         tags, labels = tuple(data["tags"]), kind.restore(data["labels"])  # type: ignore[attr-defined]
         encoder, size = data["encoder"], int(data["size"])
-        source = Source(encoder["name"], encoder["revision"]).checked()
+        source = Source(str(encoder["name"]), encoder["revision"]).checked()
         weights, tuned = unfiled("network", arrays), unfiled("encoder", arrays)
         shapes = Shape(size, self.width, self.depth, len(tags), len(labels.names)).weights()
         if not (

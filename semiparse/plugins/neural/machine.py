@@ -23,9 +23,11 @@ def device_of(choice: str) -> str:
 def working(threads: int = 1, *, learning: bool = False) -> Iterator[None]:
     """Keeps torch to so many threads. With one, its sums come out the same every time."""
     before = torch.get_num_threads()
-    torch.set_num_threads(threads)
+    if before != threads:
+        torch.set_num_threads(threads)
     try:
         with torch.set_grad_enabled(learning):
             yield
     finally:
-        torch.set_num_threads(before)
+        if before != threads:
+            torch.set_num_threads(before)

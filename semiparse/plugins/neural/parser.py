@@ -27,7 +27,7 @@ class Crf(Parser):
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to parse and to train.")
     int8: bool = option(True, "Run a frozen encoder in eight bits, on a CPU where that is faster.")
     encoder_folder: str | None = option(None, "Where the encoder's folder is, if it has moved.")
-    risk: float = option(0.48, "The marginal that a bracket needs.", least=0, most=1)
+    risk: float = option(0.5, "The marginal that a bracket needs.", least=0, most=1)
     projective: bool = option(False, "Allow no crossing arcs, in parsing and in training.")
     confidence: bool = option(False, "Write each arc's probability to MISC, as Confidence.")
     floor: float = option(1e-5, "Marginals leave out less probable parts.", least=0, most=0.001)

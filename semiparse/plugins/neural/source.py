@@ -14,9 +14,10 @@ from semiparse.core.errors import SetupError, log
 
 _NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _COMMIT, _DIGEST = re.compile(r"[0-9a-f]{40}"), re.compile(r"sha256:[0-9a-f]{64}")
-_WEIGHTS = "model*.safetensors"
+_WEIGHTS = "model.safetensors"
+"""The only file of weights that is read. An index of shards could name files of other kinds."""
 _FILES = [
-    *("config.json", _WEIGHTS, "model.safetensors.index.json"),
+    *("config.json", _WEIGHTS),
     *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.txt", "vocab.json", "merges.txt", "*.model"),
 ]
@@ -57,7 +58,7 @@ class Source(NamedTuple):
 
 
 def _require_weights(folder: Path, name: object) -> None:
-    if not (any(folder.glob(_WEIGHTS)) and (folder / "config.json").is_file()):
+    if not ((folder / _WEIGHTS).is_file() and (folder / "config.json").is_file()):
         raise SetupError(
             f"the encoder {name} lacks config.json or model.safetensors; weights in other "
             "formats can run code when they are loaded, and are not used"
