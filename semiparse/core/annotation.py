@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 import attrs
 
@@ -40,6 +40,19 @@ def slot(part: Part) -> Part:
     return Span(part.start, part.end) if isinstance(part, Span) else Arc(ANY_HEAD, part.dependent)
 
 
+def word_of(part: Part) -> int | None:
+    """The one word that a part is about, counting from 0, unless it is about more."""
+    if isinstance(part, Arc):
+        return part.dependent - 1
+    return part.start if part.end - part.start == 1 else None
+
+
+def chances(parse: Parse) -> Mapping[Part, float]:
+    """Enough of the marginals to judge the parse's own tree: of arcs, its own will do."""
+    own = getattr(parse, "confidence", None)
+    return parse.marginals if own is None else dict(zip(parse.tree.parts, own, strict=True))
+
+
 def agreement(one: Tree, other: Tree) -> float:
     """The F1 or LAS of one tree against another, from 0 to 1, with punctuation."""
     own, others = parts_of(one), parts_of(other)
@@ -54,14 +67,17 @@ def expected_match(parse: Parse) -> tuple[float, float]:
     """
     if parse.failed:
         return 0.0, 2.0 * len(parse.sentence)
-    parts, marginals = parse.tree.parts, parse.marginals
+    parts, marginals = parse.tree.parts, chances(parse)
     right = sum(marginals.get(part, 0.0) for part in dict.fromkeys(parts))
     true = sum(marginals.values()) if isinstance(parse.tree, ConstituencyTree) else len(parts)
     return 2 * right, len(parts) + true
 
 
 def answer(question: Question, right: Tree) -> Answer:
-    """The answer that the right tree gives to a question. It tells nothing that was not asked."""
+    """The answer that the right tree gives to a question. It tells nothing that was not asked.
+
+    An open question about one word also asks for its tag.
+    """
     true, proposed = parts_of(right), parts_of(question.proposal)
     if question.about is None:
         return Answer(right, true.total(), (true - proposed).total(), (proposed - true).total())
@@ -75,11 +91,11 @@ def answer(question: Question, right: Tree) -> Answer:
     # A relation's subtype is part of its label. A phrase's function tag is another question.
     pairs = zip(right.plain().parts, right.parts, strict=True)
     parts = [plain if isinstance(plain, Span) else full for plain, full in pairs if plain in true]
-    sentence = question.sentence
+    sentence, words = question.sentence, {word_of(part) for part in asked if part == slot(part)}
     known = attrs.evolve(
         right,
         words=sentence.words,
-        tags=sentence.tags,
+        tags=[right.tags[n] if n in words else tag for n, tag in enumerate(sentence.tags)],
         parts=parts,
         absent=denied,
         record=None,

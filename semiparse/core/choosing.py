@@ -12,7 +12,7 @@ from semiparse.core.annotation import identity
 from semiparse.core.cast import Cast
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.interfaces import Candidates, Question
-from semiparse.core.interviews import Interview
+from semiparse.core.interviews import Interview, together
 from semiparse.core.model import Model
 from semiparse.core.pool import Pool
 from semiparse.core.selection import chosen
@@ -43,7 +43,7 @@ class Chooser:
     def _look_at(self, sentences: Sequence[Sentence]) -> None:
         cast = self._cast
         models = [student.model for student in (*cast.students, *cast.advisers)]
-        needs = cast.recipe.needs | ({"marginals"} if self._partial else set())
+        needs = cast.recipe.needs | (cast.recipe.doubts_need if self._partial else set())
         self._survey = Survey(models, sentences, needs, self._jobs)
 
     def _teacher(self, student: int) -> int:
@@ -125,7 +125,7 @@ class Chooser:
         if self._partial:
             # A failed parse has no marginals to go by, so its whole tree is asked for.
             if not parse.failed and (doubts := recipe.doubts(parse, others, ())):
-                about, parts = tuple(doubts[: recipe.at_once]), len(doubts)
+                about, parts = together(doubts, recipe.at_once), len(doubts)
                 question = attrs.evolve(question, proposal=parse.tree, about=about)
             interview = Interview(recipe, question, parse, others)
             agenda.interviews[identity(sentence)] = self._survey.models[teacher], interview

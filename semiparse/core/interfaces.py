@@ -227,7 +227,8 @@ class Question:
     proposal: Tree | None
     about: tuple[Part, ...] | None = None
     """What is asked, or None for the whole tree. A span with no label asks for all its brackets,
-    and an arc with head -1 for its word's head and label. Other parts are confirmed or denied."""
+    and an arc with head -1 for its word's head and label. Either, if about one word, asks
+    for its tag too. Other parts are confirmed or denied."""
     round: int = attrs.field(default=0, eq=False)
     """The loop's round, if a loop asks."""
 
@@ -349,6 +350,11 @@ class Recipe:
     def suited_to(self, grammars: Sequence[Grammar], seed_trees: int) -> Self:
         """The recipe for these starting grammars and so many seed trees, if that is another."""
         return self
+
+    @property
+    def doubts_need(self) -> frozenset[str]:
+        """The questions that `doubts` asks of a parse."""
+        return frozenset({"marginals"})
 
     def teacher_of(self, student: int, students: int) -> int:
         """The number of a student's teacher."""

@@ -19,6 +19,16 @@ def _crosses(one: Span, other: Span) -> bool:
     return one[0] < other[0] < one[1] < other[1] or other[0] < one[0] < other[1] < one[1]
 
 
+def together(doubts: Sequence[Part], most: int) -> tuple[Part, ...]:
+    """The first doubts, but no span that overlaps an earlier one, whose answer may settle it."""
+    about: list[Part] = []
+    for part in doubts:
+        spans = (s for s in about if isinstance(s, Span) and isinstance(part, Span))
+        if len(about) < most and not any(s[0] < part[1] and part[0] < s[1] for s in spans):
+            about.append(part)
+    return tuple(about)
+
+
 def _mended(tree: Tree, known: Tree, asked: Sequence[Part]) -> Tree:
     """The tree with just the brackets that were answered over each span that was asked about."""
     if not isinstance(tree, ConstituencyTree):
@@ -60,8 +70,9 @@ class Interview:
             absent |= {p for p in self.parse.marginals if slot(p) in phrases and p not in parts}
         else:
             parts.sort(key=lambda arc: arc.dependent)
+        tags = [new or old for new, old in zip(answer.tree.tags, earlier.tree.tags, strict=True)]
         self.result = Answer(
-            attrs.evolve(answer.tree, parts=parts, absent=earlier.tree.absent | absent),
+            attrs.evolve(answer.tree, tags=tags, parts=parts, absent=earlier.tree.absent | absent),
             earlier.parts + answer.parts,
             earlier.missing + answer.missing,
             earlier.spurious + answer.spurious,
@@ -75,7 +86,7 @@ class Interview:
         tree = _mended(tree, self.result.tree, self.asked)
         self.parse, self.result = parse, attrs.evolve(self.result, completed=tree)
         doubts = [] if parse.failed else self.recipe.doubts(parse, self.others, self.asked)
-        about = tuple(doubts[: self.recipe.at_once])
+        about = together(doubts, self.recipe.at_once)
         self.question = attrs.evolve(self.question, proposal=tree, about=about) if about else None
 
 
@@ -101,13 +112,19 @@ def conduct(
         heard = [(m, one, one.hear(a)) for (m, one, _), a in zip(turn, answers, strict=True)]
         for model in dict.fromkeys(model for model, _, _ in turn):
             own = [(one, known) for m, one, known in heard if m is model and known]
-            reading, known_parts = Reading(None, frozenset({"marginals"})), [k for _, k in own]
-            found = model.map(reading, known_parts, given_parts=True, jobs=jobs)
-            for (one, _), (_, parse) in zip(own, found, strict=True):
+            found = _under(model, [known for _, known in own], turn[0][1].recipe.doubts_need, jobs)
+            for (one, _), parse in zip(own, found, strict=True):
                 one.go_on(parse)
 
 
 def completed(model: Model, trees: Sequence[Tree], jobs: int | None) -> list[Tree | None]:
     """The model's whole tree under each partial one, or None where it has none."""
-    found = model.map(Reading(None, frozenset()), trees, given_parts=True, jobs=jobs)
-    return [None if is_fallback(parse.tree) else parse.tree for _, parse in found]
+    found = _under(model, trees, frozenset(), jobs)
+    return [None if is_fallback(parse.tree) else parse.tree for parse in found]
+
+
+def _under(
+    model: Model, known: Sequence[Tree], questions: frozenset[str], jobs: int | None
+) -> list[Parse]:
+    found = model.map(Reading(None, questions), known, given_tags=True, given_parts=True, jobs=jobs)
+    return [parse for _, parse in found]

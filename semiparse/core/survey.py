@@ -18,6 +18,8 @@ from semiparse.core.parse import Parse
 
 _LEAST = 1e-3
 """Lower marginals are not recorded."""
+CHANCES = "chances"
+"""A question for a record: the marginals that `chances` needs, which may be far fewer than all."""
 
 
 class Recorded(Parse):
@@ -25,6 +27,8 @@ class Recorded(Parse):
 
     part_table: Any = None
     """That of a `ForestParse`, recorded with its marginals."""
+    confidence: Sequence[float] | None = None
+    """That of a `LabelledParse`."""
 
     def __init__(self, parse: Parse, questions: frozenset[str] = frozenset()) -> None:
         super().__init__(parse.sentence)
@@ -38,7 +42,9 @@ class Recorded(Parse):
             "expected_counts",
         }:
             setattr(self, question, getattr(parse, question))
-        if "marginals" in questions:
+        if CHANCES in questions:
+            self.confidence = getattr(parse, "confidence", None)
+        if "marginals" in questions or (CHANCES in questions and self.confidence is None):
             self.marginals = {part: p for part, p in parse.marginals.items() if p >= _LEAST}
             self.part_table = None if self.failed else getattr(parse, "part_table", None)
 

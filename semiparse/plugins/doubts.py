@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from semiparse.core.annotation import slot
+import numpy as np
+
+from semiparse.core.annotation import chances, slot
 from semiparse.core.data import Part, Span
 from semiparse.core.parse import Parse
 
@@ -32,8 +34,17 @@ def _outcomes(place: Part, marginals: Sequence[float]) -> list[float]:
     return sorted([*marginals, max(1 - total, 0.0), 0.0], reverse=True)
 
 
-def ranked(measure: Measure, parse: Parse, others: Sequence[Parse]) -> list[tuple[Part, float]]:
-    """Each question that could be asked, with its doubt, the most doubtful first."""
+def _errors(parse: Parse) -> dict[Part, float]:
+    """For each question, the chance of its likeliest error."""
+    marginals, tree = chances(parse), dict.fromkeys(parse.tree.parts)
+    doubts: dict[Part, float] = {}
+    for part in tree | dict(marginals):
+        place, marginal = slot(part), marginals.get(part, 0.0)
+        doubts[place] = max(doubts.get(place, 0.0), 1 - marginal if part in tree else marginal)
+    return doubts
+
+
+def _measured(measure: Measure, parse: Parse, others: Sequence[Parse]) -> dict[Part, float]:
     slots, tree = _by_slot([parse]), set(parse.tree.parts)
     votes = [parse, *(other for other in others if not other.failed)]
     # Only what the answers so far leave open: the others have not heard them.
@@ -46,11 +57,34 @@ def ranked(measure: Measure, parse: Parse, others: Sequence[Parse]) -> list[tupl
         marginals = pooled[place]
         if measure == "random":
             return zlib.crc32(ascii((parse.sentence.words, place)).encode()) / 2**32
-        if measure in ("error", "committee"):
+        if measure == "committee":
             return max(1 - p if part in tree else p for part, p in marginals.items())
         outcomes = _outcomes(place, list(marginals.values()))
         if measure == "margin":
             return 1 - outcomes[0] + outcomes[1]
         return -math.expm1(sum(p * math.log(p) for p in outcomes if p > 0))
 
-    return sorted(((place, doubt(place)) for place in slots), key=lambda p: (-p[1], p[0][:2]))
+    return {place: doubt(place) for place in slots}
+
+
+def _tag_errors(parse: Parse) -> dict[Part, float]:
+    """The chance that each word's likeliest tag is wrong, if the parser's chart has tags."""
+    if not (table := getattr(parse, "part_table", None)):
+        return {}
+    tags, best = table.parts[:, 2] < table.tags, np.zeros(len(parse.sentence))
+    np.maximum.at(best, table.parts[tags, 0], table.values[tags, 0])
+    return {Span(word, word + 1): 1 - p for word, p in enumerate(best.tolist()) if 0 < p < 1}
+
+
+def ranked(
+    measure: Measure, parse: Parse, others: Sequence[Parse], tag_doubt: float = 0.0
+) -> list[tuple[Part, float]]:
+    """Each question that could be asked, with its doubt, the most doubtful first.
+
+    A word is at least ``tag_doubt`` times as doubtful as its tag.
+    """
+    doubts = _errors(parse) if measure == "error" else _measured(measure, parse, others)
+    if tag_doubt and measure != "random":
+        for place, error in _tag_errors(parse).items():
+            doubts[place] = max(doubts.get(place, 0.0), min(tag_doubt * error, 1.0))
+    return sorted(doubts.items(), key=lambda pair: (-pair[1], pair[0][:2]))

@@ -11,6 +11,7 @@ from semiparse.core.data import Part
 from semiparse.core.interfaces import Recipe
 from semiparse.core.options import option
 from semiparse.core.parse import Parse
+from semiparse.core.survey import CHANCES
 from semiparse.plugins.doubts import Measure, ranked
 
 
@@ -24,11 +25,12 @@ class Annotating(Recipe):
     share: bool = option(True, "Every parser learns every answer, whichever it was chosen for.")
     ask: Measure = option("error", "With --partial, how the doubt about a part is measured.")
     doubt: float = option(0.2, "With --partial, the doubt that earns a question.", least=0, most=1)
+    tag_doubt: float = option(1.0, "Multiplies the doubt about a word's tag.", least=0, most=100)
     fewest_questions: int = option(1, "The fewest questions about a chosen sentence.", least=1)
     most_questions: float = option(
         1.0, "The most questions for each of its words.", least=0, most=9
     )
-    at_once: int = option(1, "Questions about a sentence before it is parsed again.", least=1)
+    at_once: int = option(100, "The most questions before a sentence is parsed again.", least=1)
     completed_weight: float = option(
         1.0, "The weight of a completed tree, for a learner that counts.", least=0, most=100
     )
@@ -42,8 +44,13 @@ class Annotating(Recipe):
     patience: int = option(5, "The fewest rounds that tell what a point costs.", least=1)
     stop: bool = option(False, "End the run when a point costs more; by default, only say so.")
 
+    @property
+    def doubts_need(self) -> frozenset[str]:
+        return frozenset({CHANCES if self.ask == "error" else "marginals"})
+
     def doubts(self, parse: Parse, others: Sequence[Parse], asked: Sequence[Part]) -> list[Part]:
-        found = [pair for pair in ranked(self.ask, parse, others) if pair[0] not in asked]
+        every = ranked(self.ask, parse, others, self.tag_doubt)
+        found = [pair for pair in every if pair[0] not in asked]
         most = max(self.fewest_questions, int(self.most_questions * len(parse.sentence)))
         doubtful = sum(doubt >= self.doubt for _, doubt in found)
         wanted = min(max(doubtful, self.fewest_questions - len(asked)), most - len(asked))
