@@ -16,6 +16,8 @@ from semiparse.core.model import Model
 
 _UNITS = {"parts": "parts", "words": "read", "sentences": "reviewed"}
 """The field of a `Round` that counts each unit."""
+_ERRORS, _FLAT = 2, 0.01
+"""A slope's margin in standard errors, and the slope that counts as none."""
 
 
 @attrs.frozen
@@ -62,19 +64,34 @@ def estimate(model: Model, sentences: Sequence[Sentence], jobs: int | None) -> f
     return float(100 * right / parts) if parts else None
 
 
+def _slope(points: Sequence[tuple[int, float]]) -> tuple[float, float]:
+    """That of accuracy against the log of the parts, and its standard error."""
+    parts, levels = np.array(points).T
+    x, y = (values - values.mean() for values in (np.log1p(parts), levels))
+    slope = x @ y / (x @ x)
+    return slope, math.sqrt(((y - slope * x) ** 2).sum() / max(len(x) - 2, 1) / (x @ x))
+
+
 def price(rounds: Sequence[Round], seed_parts: int, patience: int) -> float | None:
-    """How many parts one more point of accuracy would cost, or None if it is too soon to say.
+    """The fewest parts that one more point of accuracy is likely to cost, if that can be told.
 
     Accuracy is the dev score or else the `estimate`. It is fitted as a straight line against the
     log of all the parts learned, over the later half of the rounds and at least ``patience``.
+    The slope is taken at the steep end of its margin, so noise never speaks for stopping.
     """
     points = [
         (seed_parts + row.parts, level)
-        for row in rounds[-1 - max(patience, len(rounds) // 2) :]
+        for row in rounds
         if (level := row.estimate if row.dev_score is None else row.dev_score) is not None
     ]
-    if len({parts for parts, _ in points}) <= patience:
+    later = points[-1 - max(patience, len(points) // 2) :]
+    if len({parts for parts, _ in later}) <= patience:
         return None
-    parts, levels = np.array(points).T
-    slope = np.polyfit(np.log1p(parts), levels, 1)[0]
-    return float(parts[-1] * math.expm1(1 / slope)) if slope > 0.01 else math.inf
+    slope, error = _slope(later)
+    slope += _ERRORS * error
+    if rounds[-1].dev_score is None:
+        # A parser's opinion of itself also stalls or falls when it just grows more modest.
+        if (overall := _slope(points)[0]) <= _FLAT:
+            return None
+        slope = max(slope, overall / 2)
+    return later[-1][0] * math.expm1(1 / slope) if slope > _FLAT else math.inf

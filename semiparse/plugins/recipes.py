@@ -14,6 +14,9 @@ from semiparse.core.parse import Parse
 from semiparse.core.survey import CHANCES
 from semiparse.plugins.doubts import Measure, ranked
 
+_DOUBTS = {"constituency": 0.2, "dependency": 0.7}
+"""A span is a phrase or not, so its doubt seldom passes a half. A word has many heads to choose."""
+
 
 @attrs.frozen(slots=False)
 class Annotating(Recipe):
@@ -24,7 +27,12 @@ class Annotating(Recipe):
 
     share: bool = option(True, "Every parser learns every answer, whichever it was chosen for.")
     ask: Measure = option("error", "With --partial, how the doubt about a part is measured.")
-    doubt: float = option(0.2, "With --partial, the doubt that earns a question.", least=0, most=1)
+    doubt: float | None = option(
+        None,
+        "The doubt that earns a question; unset, 0.2 for spans, 0.7 for arcs.",
+        least=0,
+        most=1,
+    )
     tag_doubt: float = option(1.0, "Multiplies the doubt about a word's tag.", least=0, most=100)
     fewest_questions: int = option(1, "The fewest questions about a chosen sentence.", least=1)
     most_questions: float = option(
@@ -52,7 +60,8 @@ class Annotating(Recipe):
         every = ranked(self.ask, parse, others, self.tag_doubt)
         found = [pair for pair in every if pair[0] not in asked]
         most = max(self.fewest_questions, int(self.most_questions * len(parse.sentence)))
-        doubtful = sum(doubt >= self.doubt for _, doubt in found)
+        least = _DOUBTS[str(parse.tree.formalism)] if self.doubt is None else self.doubt
+        doubtful = sum(doubt >= least for _, doubt in found)
         wanted = min(max(doubtful, self.fewest_questions - len(asked)), most - len(asked))
         return [part for part, _ in found[: max(wanted, 0)]]
 

@@ -2,13 +2,16 @@ import math
 import tracemalloc
 
 import attrs
+import numpy as np
 import pytest
 
 import semiparse as sp
-from semiparse.core.annotation import answer, slot
+from semiparse.core.annotation import answer, chances, slot, word_of
 from semiparse.core.curve import Round
+from semiparse.core.interviews import together
 from semiparse.core.pool import Pool
 from semiparse.core.spending import price
+from semiparse.core.survey import CHANCES, Recorded
 from semiparse.plugins.oracles import Gold
 
 
@@ -31,11 +34,24 @@ def test_a_question_about_a_span_costs_its_brackets_and_tells_no_more():
     assert (told.parts, told.missing, told.spurious) == (4, 2, 1)
 
 
+def test_a_question_about_one_word_of_a_phrase_structure_tells_its_tag():
+    gold = sp.from_brackets("(S (NP (N a)) (VP (V b) (R c)))")
+    told = answer(sp.Question(gold.bare(), gold, (sp.Span(0, 1), sp.Span(2, 3))), gold)
+    assert (told.tree.tags, told.parts) == (("N", None, "R"), 2)
+
+
+def test_overlapping_spans_are_not_asked_about_together():
+    spans = [sp.Span(2, 5), sp.Span(0, 3), sp.Span(3, 4), sp.Span(0, 2), sp.Span(5, 6)]
+    assert together(spans, 9) == (spans[0], spans[3], spans[4])
+    words = [sp.Arc(-1, n) for n in (3, 1, 2)]
+    assert together(words, 2) == tuple(words[:2])
+
+
 def test_a_question_about_a_word_costs_one_part(arcs):
     gold = arcs.sets["pool"][0]
     told = answer(sp.Question(gold.bare(), gold, (sp.Arc(-1, 2),)), gold)
     assert (told.tree.parts, told.parts, told.missing) == ((gold.parts[1],), 1, 0)
-    assert set(told.tree.tags) == {None}
+    assert told.tree.tags == (None, gold.tags[1], *[None] * (len(gold) - 2))
 
 
 @pytest.mark.parametrize("ask", ["error", "margin", "entropy", "committee", "random"])
@@ -55,6 +71,10 @@ def test_every_question_is_charged_and_the_completion_keeps_to_the_answers(bench
         known, guess = lessons[words]
         assert at(known, place) == at(guess or known, place) == at(gold[words], place)
         assert all((words, slot(part)) in asked for part in known.parts)
+        told = {word_of(place) for w, place in asked if w == words}
+        for n, tag in enumerate(gold[words].tags):
+            assert n not in told or known.tags[n] == (guess or known).tags[n] == tag
+            assert n in told or bench.name == "dmv" or known.tags[n] is None
         assert known.source == "person" != (guess and guess.source)
     assert all(tree.complete for tree in loop.students[0].examples)
 
@@ -87,14 +107,28 @@ def test_budgets(arcs, unit, field, partial):
     assert loop.ending == "The budget was spent"
 
 
-def test_the_price_of_a_point():
-    def rounds(slope):
-        levels = [(1000 * n, slope * math.log(1001 + 1000 * n)) for n in range(7)]
-        return [Round(0, "", 0, 0, parts, 0, 0, None, 0, estimate=e) for parts, e in levels]
+def _rounds(levels, field):
+    return [
+        Round(n, "", 0, 0, 1000 * n, 0, 0, None, 0, **{field: level})
+        for n, level in enumerate(levels)
+    ]
 
-    assert price(rounds(1 / math.log(2)), 1000, 5) == pytest.approx(7000)
-    assert price(rounds(0), 1000, 5) == math.inf
-    assert price(rounds(1)[:5], 1000, 5) is None
+
+@pytest.mark.parametrize("field", ["estimate", "dev_score"])
+def test_the_price_of_a_point(field):
+    doubling = _rounds([math.log2(1001 + 1000 * n) for n in range(7)], field)
+    assert price(doubling, 1000, 5) == pytest.approx(7000)
+    assert price(doubling[:5], 1000, 5) is None
+    assert price(_rounds([70] * 7, field), 1000, 5) == (None if field == "estimate" else math.inf)
+
+
+def test_noise_or_a_parser_that_grows_modest_does_not_stop_a_run():
+    rng, true = np.random.default_rng(0), np.log2(1001 + 1000 * np.arange(12))
+    for field in "estimate", "dev_score":
+        curves = (_rounds(true + rng.normal(0, 1, 12), field) for _ in range(200))
+        assert sum((price(rows, 1000, 5) or 0) > 50_000 for rows in curves) < 15  # truly 12,000
+    assert price(_rounds(90 - true, "estimate"), 1000, 5) is None
+    assert price(_rounds([41, 54, 56, 58, *[59] * 8], "estimate"), 1000, 5) < 12_000
 
 
 def test_the_rule_advises_and_can_stop(phrases, caplog):
@@ -131,13 +165,16 @@ def test_a_pool_takes_little_more_room_than_its_text():
     assert (len(pool), pool[0].words[0]) == (2999, "w1")
 
 
-def test_arc_gets_partial_trees_and_never_the_pools_tags(arcs):
-    def run(pool):
-        settings = {"effort": 0.05, "most_questions": 0.3}
-        return arcs.run(
-            "sample-selection", 1, models="arc", partial=True, pool=pool, settings=settings
-        ).students[0].examples  # fmt: skip
+def test_arc_gets_partial_trees_with_the_tags_of_just_those_words(arcs):
+    settings = {"effort": 0.05, "most_questions": 0.3}
+    loop = arcs.run("sample-selection", 1, models="arc", partial=True, settings=settings)
+    (student,) = loop.students
+    for tree, _ in student.lessons:
+        assert tree in student.examples
+        assert not tree.complete
+        assert [n for n, tag in enumerate(tree.tags) if tag] == list(map(word_of, tree.parts))
 
-    honest = run(arcs.sets["pool"])
-    assert not any(tree.complete or any(tree.tags) for tree in honest)
-    assert run([attrs.evolve(t, tags=["X"] * len(t)) for t in arcs.sets["pool"]]) == honest
+    (parse,) = student.model.parse([tree], given_parts=True)
+    record = Recorded(parse, frozenset({CHANCES}))
+    assert "marginals" not in vars(parse) | vars(record)
+    assert chances(record) == pytest.approx({arc: parse.marginals[arc] for arc in parse.tree.parts})
