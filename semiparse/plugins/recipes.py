@@ -14,7 +14,7 @@ from semiparse.core.parse import Parse
 from semiparse.core.survey import CHANCES
 from semiparse.plugins.doubts import Measure, ranked
 
-_DOUBTS = {"constituency": 0.2, "dependency": 0.7}
+_DOUBTS = {"constituency": 0.2, "dependency": 0.65}
 """A span is a phrase or not, so its doubt seldom passes a half. A word has many heads to choose."""
 
 
@@ -29,7 +29,7 @@ class Annotating(Recipe):
     ask: Measure = option("error", "With --partial, how the doubt about a part is measured.")
     doubt: float | None = option(
         None,
-        "The doubt that earns a question; unset, 0.2 for spans, 0.7 for arcs.",
+        "The doubt that earns a question; unset, 0.2 for spans, 0.65 for arcs.",
         least=0,
         most=1,
     )
@@ -40,7 +40,7 @@ class Annotating(Recipe):
     )
     at_once: int = option(100, "The most questions before a sentence is parsed again.", least=1)
     completed_weight: float = option(
-        1.0, "The weight of a completed tree, for a learner that counts.", least=0, most=100
+        0.5, "The weight of a completed tree, for a learner that counts.", least=0, most=100
     )
     completion_weight: float = option(
         0.0, "The weight of a completed tree, beside the partial one.", least=0, most=100
