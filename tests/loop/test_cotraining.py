@@ -36,7 +36,7 @@ def test_the_pools_trees_change_nothing(bench, teacher):
 @pytest.mark.parametrize(
     ("recipe", "more"),
     [
-        ("corrected-co-training", {"settings": {"n": 70}}),
+        ("corrected-co-training", {}),
         ("sample-selection", {"partial": True}),
         ("sample-selection", {"scorer": "entropy", "selector": "varied"}),
         ("corrected-co-training", {"scorer": "disagreement", "selector": "top"}),
