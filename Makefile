@@ -28,7 +28,6 @@ lint: $(VENV)/.installed $(VENV)/.tools
 bench: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/python benchmarks/pcfg.py
 	$(BIN)/python benchmarks/parsers.py
-	$(BIN)/python benchmarks/selection.py
 	$(BIN)/python benchmarks/tagger.py
 	$(BIN)/python benchmarks/transfer.py
 	$(BIN)/python benchmarks/workbench.py

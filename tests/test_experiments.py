@@ -193,7 +193,7 @@ def test_a_fault_is_placed_before_any_work(plan, file, tmp_path, old, new, line,
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("name", shipped())
+@pytest.mark.parametrize("name", sorted(shipped().keys() - {"saving-arcs"}))
 def test_a_published_experiment_in_miniature(name, plan, cli, tmp_path):
     out, data = tmp_path / "out", tmp_path / "data"
     assert "--pool FILE" in cli("run", name, "-o", out, status=1).output

@@ -20,6 +20,7 @@ _LEAST = 1e-3
 """Lower marginals are not recorded."""
 CHANCES = "chances"
 """A question for a record: the marginals that `chances` needs, which may be far fewer than all."""
+_NOT_COPIED = frozenset({"marginals", CHANCES, "gold", "others", "constraints", "expected_counts"})
 
 
 class Recorded(Parse):
@@ -34,13 +35,7 @@ class Recorded(Parse):
         super().__init__(parse.sentence)
         self.tree, self.failed, self.failure = parse.tree, parse.failed, parse.failure
         # A plugin's own questions too. One that is a method, as k_best is, keeps its chart.
-        for question in questions - {
-            "marginals",
-            "gold",
-            "others",
-            "constraints",
-            "expected_counts",
-        }:
+        for question in questions - _NOT_COPIED:
             setattr(self, question, getattr(parse, question))
         if CHANCES in questions:
             self.confidence = getattr(parse, "confidence", None)

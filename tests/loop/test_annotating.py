@@ -178,3 +178,12 @@ def test_arc_gets_partial_trees_with_the_tags_of_just_those_words(arcs):
     record = Recorded(parse, frozenset({CHANCES}))
     assert "marginals" not in vars(parse) | vars(record)
     assert chances(record) == pytest.approx({arc: parse.marginals[arc] for arc in parse.tree.parts})
+
+
+def test_the_experiment_for_arcs_in_miniature(arcs, tmp_path):
+    sizes = {"seeds": [1], "rounds": 1, "batch": 8, "candidates": 16, "labelled_size": 20}
+    settings = {"effort": 0.05, "probe": 10, "most_questions": 0.5}
+    results = sp.run_experiment("saving-arcs", tmp_path, **arcs.sets, **sizes, settings=settings)
+    whole, some = (results.curves[name, "arc"][1][-1] for name in ("random", "partial"))
+    assert whole.parts == whole.read
+    assert 8 <= some.parts <= some.read / 2

@@ -149,7 +149,7 @@ def test_a_sentence_chosen_twice_is_charged_once(bench):
 
 
 def test_one_sided_review(phrases):
-    settings = {"one_sided": True, "share": False}
+    settings = {"one_sided": True, "share": False, "teacher": "other"}
     loop = phrases.run("corrected-co-training", selector="best", settings=settings)
     first, second = ({tree.source for tree in s.examples} for s in loop.students)
     assert (first, second) == ({"person"}, {"pcfg"})
