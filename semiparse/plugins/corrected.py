@@ -7,7 +7,7 @@ from typing import ClassVar
 import attrs
 
 from semiparse.core.options import option
-from semiparse.plugins.cotraining.recipes import Teacher, Teaching
+from semiparse.plugins.cotraining.recipes import Teaching
 from semiparse.plugins.recipes import Annotating
 
 
@@ -17,13 +17,12 @@ class CorrectedCoTraining(Teaching, Annotating):
 
     models: ClassVar[int] = 2
     takes_more: ClassVar[bool] = True
-    scorer: ClassVar[str] = "expected-accuracy"
-    selector: ClassVar[str] = "best"
+    scorer: ClassVar[str] = "cprob"
+    selector: ClassVar[str] = "intersection"
     batch: ClassVar[int] = 100
     candidates: ClassVar[int] = 500
     rounds: ClassVar[int] = 10
 
-    teacher: Teacher = option("ensemble", "Whose tree is put to the oracle.")
     one_sided: bool = option(False, "Review only the trees that are chosen for the first model.")
 
     def reviews(self, student: int) -> bool:

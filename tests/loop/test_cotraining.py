@@ -36,7 +36,7 @@ def test_the_pools_trees_change_nothing(bench, teacher):
 @pytest.mark.parametrize(
     ("recipe", "more"),
     [
-        ("corrected-co-training", {}),
+        ("corrected-co-training", {"settings": {"n": 70}}),
         ("sample-selection", {"partial": True}),
         ("sample-selection", {"scorer": "entropy", "selector": "varied"}),
         ("corrected-co-training", {"scorer": "disagreement", "selector": "top"}),
@@ -149,7 +149,7 @@ def test_a_sentence_chosen_twice_is_charged_once(bench):
 
 
 def test_one_sided_review(phrases):
-    settings = {"one_sided": True, "share": False, "teacher": "other"}
+    settings = {"one_sided": True, "share": False}
     loop = phrases.run("corrected-co-training", selector="best", settings=settings)
     first, second = ({tree.source for tree in s.examples} for s in loop.students)
     assert (first, second) == ({"person"}, {"pcfg"})
