@@ -15,7 +15,7 @@ CORPORA = [*LANGUAGES, "craft"]
 
 # name: the keywords of induce
 ROWS = {
-    "`guided` (default)": {},
+    "the default": {},
     "`guided`": {"learner": "guided"},
     "`em`": {"learner": "em"},
     "`viterbi-em`": {"learner": "viterbi-em"},
