@@ -19,7 +19,6 @@ SIZES = (5, 100, 1000)
 TWINS = {
     "check de.conllu": "list(sp.read('de.conllu'))",
     "convert de.conllu out.conll": "sp.write(sp.read('de.conllu'), 'out2.conll')",
-    "show de.conllu": "[tree._repr_svg_() for tree in sp.read('de.conllu')]",
     "induce de.conllu -o dmv.spm": "sp.induce('de.conllu').save('dmv2.spm')",
     "parse dmv.spm de.conllu": "sp.write_parses(sp.load('dmv.spm'), 'de.conllu')",
     "train arc de.conllu -o arc.spm": "sp.train('arc', 'de.conllu').save('arc2.spm')",
@@ -36,7 +35,7 @@ TWINS = {
     "transfer project en.conllu de.conllu --alignments links -o p.conllu": (
         "list(sp.project_trees('en.conllu', 'de.conllu', 'links'))"
     ),
-    "init bench de.txt": "sp.init('bench2', ['de.txt'])",
+    "init bench de.txt": "sp.init('bench2', 'de.txt')",
     "status bench": "sp.status('bench')",
     "export bench -o release": "sp.export('bench', 'release2')",
 }
