@@ -25,12 +25,11 @@ lint: $(VENV)/.installed $(VENV)/.tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# This takes about an hour and a half. BENCHMARKS="arcs sweep" runs only some.
+BENCHMARKS ?= pcfg parsers tagger valence induction arcs transfer workbench sweep neural
 bench: $(VENV)/.installed $(VENV)/.tools
-	$(BIN)/python benchmarks/pcfg.py
-	$(BIN)/python benchmarks/parsers.py
-	$(BIN)/python benchmarks/tagger.py
-	$(BIN)/python benchmarks/transfer.py
-	$(BIN)/python benchmarks/workbench.py
+	set -e; for name in $(BENCHMARKS); do \
+	  $(BIN)/python benchmarks/$$name.py $$([ $$name != neural ] || echo build/neural); done
 
 reference: $(VENV)/.installed
 	$(BIN)/python docs/reference.py

@@ -62,5 +62,5 @@ if __name__ == "__main__":
     parser.add_argument("--supar", action="store_true", help="needs torch and supar")
     parser.add_argument("--copies", type=int, nargs="*", default=[1, 8, 80])
     arguments = parser.parse_args()
+    commands(arguments.copies)  # first, as a child's peak memory starts at its parent's
     e_steps(arguments.supar)
-    commands(arguments.copies)

@@ -1,5 +1,6 @@
 """A scheduler and two workers on loopback, against one process."""
 
+import gc
 import importlib.util
 import itertools
 import os
@@ -173,6 +174,7 @@ def test_a_model_and_a_corpus_go_to_each_worker_once(client, address, pcfg, toy)
         assert sorted(after[worker] - before[worker] for worker in after) == [0, 1]
         for _ in range(6):
             list(sp.train("pcfg", toy[:5]).parse(toy[:16]))
+            gc.collect()
         assert max(client.run(shelved).values()) <= 8, "models that are gone must be dropped"
     assert set(client.run(shelved).values()) == {0}
 

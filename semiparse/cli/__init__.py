@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 import os
 from typing import Any
@@ -71,8 +70,6 @@ class _Commands(click.Group):
 
         # Our own threads use the cores; those that NumPy would start only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # Sentences are many small objects with no cycles, which the collector need seldom visit.
-        gc.set_threshold(20_000)
         with messages():
             return super().invoke(ctx)
 

@@ -20,6 +20,9 @@ LOOPS = ("sample-selection", "corrected-co-training")
 HELD_OUT = ("dev", "test")
 SPLITS = ("train", *HELD_OUT)
 
+_MARKING = {"doubt": 0.2, "tag_doubt": 0}
+"""A mark costs a person only a glance, so it takes less doubt than a question that is charged."""
+
 
 @attrs.frozen(slots=False)
 class Settings:
@@ -50,7 +53,8 @@ class Settings:
     def recipe(self) -> Recipe:
         """The recipe, with those of the options that are its own."""
         own = options_of(registry.find("loop", self.loop))
-        named = {key.removeprefix(f"{self.loop}."): value for key, value in self.options.items()}
+        options = _MARKING | self.options
+        named = {key.removeprefix(f"{self.loop}."): value for key, value in options.items()}
         given = {key: value for key, value in named.items() if key.replace("-", "_") in own}
         recipe: Recipe = registry.create("loop", self.loop, **given)
         return recipe
