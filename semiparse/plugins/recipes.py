@@ -14,7 +14,7 @@ from semiparse.core.parse import Parse
 from semiparse.core.survey import CHANCES
 from semiparse.plugins.doubts import Measure, ranked
 
-_DOUBTS = {"constituency": 0.2, "dependency": 0.65}
+_DOUBTS = {"constituency": 0.2, "dependency": 0.4}
 """A span is a phrase or not, so its doubt seldom passes a half. A word has many heads to choose."""
 
 
@@ -29,7 +29,7 @@ class Annotating(Recipe):
     ask: Measure = option("error", "With --partial, how the doubt about a part is measured.")
     doubt: float | None = option(
         None,
-        "The doubt that earns a question; unset, 0.2 for spans, 0.65 for arcs.",
+        "The doubt that earns a question; unset, 0.2 for spans, 0.4 for arcs.",
         least=0,
         most=1,
     )
