@@ -75,6 +75,13 @@ def learned() -> Any:
     return attrs.field(default=None, repr=False, metadata={"learned": True})
 
 
+def once_trained(parameters: T | None, name: str = "grammar") -> T:
+    """The value of a `learned` field, or a `SetupError` if it is not yet filled."""
+    if parameters is None:
+        raise SetupError(f"this {name} has not been trained")
+    return parameters
+
+
 def is_trained(grammar: object) -> bool:
     """Whether any `learned` field is filled."""
     cls = type(grammar)

@@ -7,7 +7,7 @@ from typing import Any
 
 from semiparse.core import registry
 from semiparse.core.data import Sentence
-from semiparse.core.errors import InputError, SetupError
+from semiparse.core.errors import InputError, SetupError, located, log
 from semiparse.core.interfaces import Grammar, Learner, Parser, Scorer
 
 _TELLING = 5
@@ -72,3 +72,11 @@ def untagged(sentence: Sentence, model: str, *, training: bool = False) -> Input
         "semiparse parse MODEL text.txt -o text.tagged" + otherwise * training,
         sentence.place,
     )
+
+
+def short_enough(example: Sentence, limit: int) -> bool:
+    """Whether a learner can take an example. One that it must leave out gets a warning."""
+    if len(example) > limit:
+        cause = f"left out this sentence of {len(example):,} words; the limit is {limit:,}"
+        log.warning("%s", located(cause, example.place))
+    return len(example) <= limit

@@ -14,10 +14,9 @@ from semiparse.core.chart.arc_loss import Labels
 from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.classes import WordClasses
 from semiparse.core.data import Formalism, Sentence
-from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar
 from semiparse.core.modelfile import filed, strings, unfiled
-from semiparse.core.options import learned, option
+from semiparse.core.options import learned, once_trained, option
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc import hashed
@@ -72,9 +71,7 @@ class ArcGrammar(Grammar):
     @property
     def trained(self) -> Parameters:
         """The parameters."""
-        if self.parameters is None:
-            raise SetupError("this grammar has not been trained")
-        return self.parameters
+        return once_trained(self.parameters)
 
     def words_of(
         self, sentences: Sequence[Sentence], guesses: NDArray[np.uint16] | None = None

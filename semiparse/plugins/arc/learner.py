@@ -11,10 +11,10 @@ import numpy as np
 from semiparse.core.chart.arc_loss import Labels
 from semiparse.core.classes import read_classes
 from semiparse.core.data import DependencyTree, Sentence
-from semiparse.core.errors import InputError, located, log
+from semiparse.core.errors import InputError
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.options import option
-from semiparse.core.pipeline import untagged
+from semiparse.core.pipeline import short_enough, untagged
 from semiparse.core.tagging import Tagger
 from semiparse.plugins.arc import hashed, tagging
 from semiparse.plugins.arc.blend import Blend
@@ -94,8 +94,4 @@ def _has_arcs(example: Sentence) -> bool:
 
 
 def _fits(example: Sentence) -> bool:
-    if len(example.words) > MAX_LENGTH:
-        cause = f"left out this sentence of {len(example):,} words; the limit is {MAX_LENGTH:,}"
-        log.warning("%s", located(cause, example.place))
-        return False
-    return bool(example.words and example.weight)
+    return short_enough(example, MAX_LENGTH) and bool(example.words and example.weight)

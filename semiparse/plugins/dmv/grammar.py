@@ -16,7 +16,7 @@ from semiparse.core.drawing.markup import Markup
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
 from semiparse.core.modelfile import strings
-from semiparse.core.options import learned, option
+from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parse import lazy
 from semiparse.plugins.dmv.classes import SAMPLE, class_conventions
 from semiparse.plugins.dmv.conventions import Conventions, WordOrder
@@ -108,9 +108,7 @@ class Dmv(Counting, Parametric):
     @property
     def trained(self) -> Parameters:
         """The parameters."""
-        if self.parameters is None:
-            raise SetupError("this dmv has not been trained")
-        return self.parameters
+        return once_trained(self.parameters, "dmv")
 
     @lazy
     def tables(self) -> Tables:

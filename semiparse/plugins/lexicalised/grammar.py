@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import attrs
 
 from semiparse.core.data import ConstituencyTree, Formalism, Tree
-from semiparse.core.errors import SetupError
 from semiparse.core.estimation import Counting
 from semiparse.core.heads import HeadRules, heads_for
 from semiparse.core.modelfile import filed, unfiled
-from semiparse.core.options import learned, option
+from semiparse.core.options import learned, once_trained, option
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import Inventory, word_codes
 from semiparse.plugins.lexicalised.search import Parameters
@@ -46,9 +45,7 @@ class Lexicalised(Counting):
     @property
     def trained(self) -> Parameters:
         """The parameters."""
-        if self.parameters is None:
-            raise SetupError("this grammar has not been trained")
-        return self.parameters
+        return once_trained(self.parameters)
 
     def add(self, trees: Iterable[Tree]) -> Self:
         listed = cast(list[ConstituencyTree], list(trees))

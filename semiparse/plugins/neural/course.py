@@ -16,9 +16,10 @@ from semiparse.core.chart.rules import Floats
 from semiparse.core.chart.span_loss import Chains
 from semiparse.core.chart.tree_crf import Indices
 from semiparse.core.data import Sentence, Tree
-from semiparse.core.errors import InputError, located, log
+from semiparse.core.errors import InputError, log
 from semiparse.core.interfaces import Step, Training
 from semiparse.core.parallel import threads
+from semiparse.core.pipeline import short_enough
 from semiparse.plugins.arc.history import fingerprints
 from semiparse.plugins.arc.words import runs
 from semiparse.plugins.neural import machine, source
@@ -92,9 +93,7 @@ def taught(
 
 
 def _useful(example: Sentence) -> bool:
-    if len(example) > _MAX_LENGTH:
-        cause = f"left out this sentence of {len(example):,} words; the limit is {_MAX_LENGTH:,}"
-        log.warning("%s", located(cause, example.place))
+    if not short_enough(example, _MAX_LENGTH):
         return False
     known = isinstance(example, Tree) and (example.parts or example.absent or example.complete)
     return bool(example.words and example.weight and (known or any(example.tags)))

@@ -14,10 +14,9 @@ from semiparse.core.chart.arc_loss import Labels
 from semiparse.core.chart.span_loss import Chains
 from semiparse.core.chart.span_parses import Inventory
 from semiparse.core.data import Formalism
-from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar
 from semiparse.core.modelfile import filed, unfiled
-from semiparse.core.options import learned, option
+from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parse import lazy
 from semiparse.core.registry import Extra
 from semiparse.plugins.neural.source import Source
@@ -94,9 +93,7 @@ class Neural(Grammar):
     @property
     def trained(self) -> Parameters:
         """The parameters."""
-        if self.parameters is None:
-            raise SetupError("this grammar has not been trained")
-        return self.parameters
+        return once_trained(self.parameters)
 
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         own, backbone = self.trained, self.trained.backbone

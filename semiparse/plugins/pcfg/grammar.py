@@ -13,7 +13,7 @@ from semiparse.core.data import ConstituencyTree, Formalism, Sentence, Tree
 from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Parametric, unlabelled
 from semiparse.core.files import StrPath
-from semiparse.core.options import learned, option
+from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parallel import batches
 from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.counts import Counts, count
@@ -54,9 +54,7 @@ class Pcfg(Counting, Parametric):
     @property
     def trained(self) -> Form:
         """The parameters."""
-        if self.form is None:
-            raise SetupError("this pcfg has not been trained")
-        return self.form
+        return once_trained(self.form, "pcfg")
 
     def _estimated(self, counts: Counts) -> Self:
         return attrs.evolve(self, form=Treebank(counts, self.smoothing, self.rare))

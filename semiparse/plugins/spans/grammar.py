@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from semiparse.core.chart.rules import Floats, Rules
 from semiparse.core.chart.table import label_rules
 from semiparse.core.data import Formalism
-from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar
 from semiparse.core.modelfile import filed, unfiled
-from semiparse.core.options import learned
+from semiparse.core.options import learned, once_trained
 from semiparse.core.parse import lazy
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
@@ -87,9 +86,7 @@ class Spans(Grammar):
     @property
     def trained(self) -> Parameters:
         """The parameters."""
-        if self.parameters is None:
-            raise SetupError("this grammar has not been trained")
-        return self.parameters
+        return once_trained(self.parameters)
 
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         own = self.trained
