@@ -1,0 +1,51 @@
+"""Model files that an earlier release wrote, from generated trees, still give the same answers."""
+
+from pathlib import Path
+
+import pytest
+
+import semiparse as sp
+
+STORED = Path(__file__).with_name("stored")
+WORDS = ["the", "old", "boat", "sank", ",", "and", "it", "left", "."]
+TAGS = ["DET", "ADJ", "NOUN", "VERB", "PUNCT", "CCONJ", "PRON", "VERB", "PUNCT"]
+
+
+def parsed(name):
+    (parse,) = sp.load(STORED / f"format-1-{name}.spm").parse([sp.Sentence(WORDS, TAGS)])
+    return parse
+
+
+@pytest.mark.parametrize(
+    ("name", "heads"),
+    [
+        ("dbm", (4, 1, 2, 0, 8, 8, 6, 4, 4)),
+        ("tsg", (2, 4, 2, 0, 6, 4, 8, 6, 4)),
+        ("arc-ridge", (3, 3, 0, 3, 6, 3, 8, 3, 3)),
+        ("reranked", (3, 3, 4, 8, 6, 4, 8, 0, 8)),
+        ("left", (0, 1, 2, 3, 6, 4, 6, 7, 1)),
+        ("right", (2, 3, 4, 6, 4, 7, 8, 0, 8)),
+        ("random", (0, 1, 2, 8, 7, 7, 4, 2, 1)),
+    ],
+)
+def test_heads(name, heads):
+    assert parsed(name).tree.heads == heads
+
+
+@pytest.mark.parametrize(
+    ("name", "rest"),
+    [
+        ("spans", "(RB sank) (, ,) (CC and) (NP (PRP it)) (ADJP (NN left))"),
+        ("ensemble-brackets", "(VP (VBD sank) (DT ,) (VP (VBD and) (NP (DT it) (NN left))))"),
+    ],
+)
+def test_brackets(name, rest):
+    assert str(parsed(name).tree) == f"(TOP (S (NP (DT the) (JJ old) (NN boat)) {rest} (. .)))"
+
+
+@pytest.mark.parametrize(
+    ("name", "squares"),
+    [("spans", 3.337), ("dbm", 7.501), ("arc-ridge", 6.861), ("ensemble-brackets", 3.449)],
+)
+def test_marginals(name, squares):
+    assert sum(p * p for p in parsed(name).marginals.values()) == pytest.approx(squares, abs=0.01)
