@@ -14,11 +14,12 @@ from semiparse.core.chart.arc_loss import Evidence, Labels, Loss
 from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.chart.tree_crf import Indices, Layout
 from semiparse.core.data import PERSON, DependencyTree
+from semiparse.core.examples import runs
 from semiparse.core.interfaces import Step, Training
 from semiparse.plugins.arc.grammar import ArcGrammar
 from semiparse.plugins.arc.linear import LinearDescent
 from semiparse.plugins.arc.network_training import NetworkDescent
-from semiparse.plugins.arc.words import Atoms, Singles, Words, runs
+from semiparse.plugins.arc.words import Atoms, Singles, Words
 
 Mask = NDArray[np.bool_]
 

@@ -12,6 +12,7 @@ from semiparse.core.chart.arc_loss import Labels
 from semiparse.core.classes import read_classes
 from semiparse.core.data import DependencyTree, Sentence
 from semiparse.core.errors import InputError
+from semiparse.core.examples import fingerprints
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.options import option
 from semiparse.core.pipeline import short_enough, untagged
@@ -20,7 +21,7 @@ from semiparse.plugins.arc import hashed, tagging
 from semiparse.plugins.arc.blend import Blend
 from semiparse.plugins.arc.course import Course
 from semiparse.plugins.arc.grammar import MAX_LENGTH, ArcGrammar, Parameters
-from semiparse.plugins.arc.history import History, fingerprints
+from semiparse.plugins.arc.history import History
 from semiparse.plugins.arc.linear import Linear
 from semiparse.plugins.arc.network import Network
 

@@ -12,12 +12,13 @@ from semiparse.core.chart.arc_parses import FailedParse
 from semiparse.core.chart.labelled_parses import Scored
 from semiparse.core.chart.rules import Ints
 from semiparse.core.data import Sentence
+from semiparse.core.examples import runs
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import option
 from semiparse.core.parse import QUESTIONS, Parse
 from semiparse.core.pipeline import check_tag_set
 from semiparse.plugins.arc.grammar import MAX_LENGTH, ArcGrammar
-from semiparse.plugins.arc.words import Singles, runs
+from semiparse.plugins.arc.words import Singles
 
 _SOURCE = "arc"
 _WORDS_AT_ONCE = 600

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,14 +95,3 @@ def checked(array: NDArray[Any], kind: type, *shape: int) -> NDArray[Any]:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise ValueError("a weight is not a number")
     return np.ascontiguousarray(array)
-
-
-def runs(lengths: Iterable[int], words: int) -> Iterator[slice]:
-    """Cut sentences into runs, each ending as soon as it has so many words."""
-    first = total = last = 0
-    for last, length in enumerate(lengths, 1):
-        if (total := total + length) >= words:
-            yield slice(first, last)
-            first, total = last, 0
-    if first < last:
-        yield slice(first, last)

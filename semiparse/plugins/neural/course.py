@@ -17,11 +17,10 @@ from semiparse.core.chart.span_loss import Chains
 from semiparse.core.chart.tree_crf import Indices
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, log
+from semiparse.core.examples import fingerprints, runs
 from semiparse.core.interfaces import Step, Training
 from semiparse.core.parallel import threads
 from semiparse.core.pipeline import short_enough
-from semiparse.plugins.arc.history import fingerprints
-from semiparse.plugins.arc.words import runs
 from semiparse.plugins.neural import machine, source
 from semiparse.plugins.neural.descent import Descent
 from semiparse.plugins.neural.encoder import Encoder, Frozen

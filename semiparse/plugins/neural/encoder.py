@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from semiparse.core.errors import SetupError
+from semiparse.core.examples import runs
 from semiparse.core.parallel import ordered_map
-from semiparse.plugins.arc.words import runs
 from semiparse.plugins.neural import layers, machine, source
 from semiparse.plugins.neural.cache import Cache
 from semiparse.plugins.neural.grammar import Backbone, Halves

@@ -16,6 +16,7 @@ from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.classes.clustering import count
 from semiparse.core.data import ConstituencyTree, Sentence, is_fallback
 from semiparse.core.errors import InputError
+from semiparse.core.examples import runs
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.options import option
 from semiparse.core.tagging import Tagger
@@ -23,7 +24,7 @@ from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc import tagging
 from semiparse.plugins.arc.network import UNIT, Network, inputs
 from semiparse.plugins.arc.network_training import NetworkDescent
-from semiparse.plugins.arc.words import Atoms, Singles, Words, atoms_of, runs
+from semiparse.plugins.arc.words import Atoms, Singles, Words, atoms_of
 from semiparse.plugins.spans import text
 from semiparse.plugins.spans.grammar import (
     MAX_LENGTH,
