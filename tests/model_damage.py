@@ -2,16 +2,25 @@
 
 import contextlib
 import copy
+import json
+import resource
+import signal
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import semiparse as sp
-from semiparse.core import modelfile
+from semiparse.core import modelfile, registry
+from semiparse.core.options import options_of
 from semiparse.core.output import write_parses
 
-GONE = object()
-VALUES = [GONE, None, True, -1, 0, 3, 10**6, 10**30, 0.5, float("nan"), "", "x", [], [[]], {}]
+SECONDS, BYTES = 20, 2 << 30
+"""What one damaged model may take, in CPU time and in further memory."""
+QUICK = {"effort": 0.01, "iterations": 2, "rounds": 1}
+GONE, TWIN = "<gone>", "<twin>"
+"""A twin is a copy of its neighbour."""
+VALUES = [None, True, -1, 0, 3, 10**6, 10**30, 0.5, float("nan"), "", "x", [], [[]], {}]
 
 
 def _set(value):
@@ -62,7 +71,7 @@ def _paths(value, path=()):
 
 def damages(header, arrays):
     """All the damage to try: a path in the header with a value, or an array with a change."""
-    in_header = [(path, value) for path in _paths(header) for value in VALUES]
+    in_header = [(path, value) for path in _paths(header) for value in (GONE, TWIN, *VALUES)]
     return in_header, [(name, change) for name in arrays for change in ARRAY_CHANGES]
 
 
@@ -72,26 +81,80 @@ def damaged(header, arrays, where, how):
         with np.errstate(all="ignore"):
             holder, key, value = arrays, where, ARRAY_CHANGES[how](np.atleast_1d(arrays[where]))
     else:
-        holder, key, value = header, where[-1], copy.deepcopy(how) if how is not GONE else how
+        holder, key, value = header, where[-1], copy.deepcopy(how)
         for step in where[:-1]:
             holder = holder[step]
     if value is GONE:
         del holder[key]
+    elif value is TWIN:
+        keys = list(holder if isinstance(holder, dict) else range(len(holder)))
+        holder[key] = copy.deepcopy(holder[keys[keys.index(key) - 1]])
     else:
         holder[key] = value
     return header, arrays
 
 
-def loads_and_parses(contents, sentences, folder):
-    """True if it does, and False if the file is refused by name. Any other end is a fault."""
+@contextlib.contextmanager
+def capped():
+    """Too much memory is a MemoryError, and too much time a failure. On Linux only."""
+    if not (sizes := Path("/proc/self/statm")).exists():
+        yield
+        return
+
+    def late(*_):
+        raise AssertionError(f"it took over {SECONDS} seconds")
+
+    limits, handler = resource.getrlimit(resource.RLIMIT_AS), signal.signal(signal.SIGPROF, late)
+    most = int(sizes.read_text().split()[0]) * resource.getpagesize() + BYTES
+    if limits[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_AS, (most, limits[1]))
+    signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, handler)
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+def _loaded(contents):
     with mock.patch.object(modelfile, "contents", lambda path: contents):
-        try:
-            model = sp.load("damaged.spm")
-        except sp.InputError as error:
-            assert str(error).startswith("damaged.spm: ")
-            return False
+        return sp.load("damaged.spm")
+
+
+def _parse(model, trees, folder):
+    sentences = [tree.bare(tags=True) for tree in trees]
     with contextlib.suppress(sp.SemiparseError):  # such as for tags that it no longer knows
         name = "out.conllu" if model.grammar.formalism == "dependency" else "out.mrg"
         write_parses(model, sentences, folder / name, jobs=1)
         write_parses(model, sentences, folder / "out.jsonl", jobs=1)
+
+
+def trained_further(model, trees):
+    """With its own learner, briefly."""
+    learner = registry.find("learner", model.grammar.default_learner)
+    settings = {key: value for key, value in QUICK.items() if key in options_of(learner)}
+    return sp.train(model, trees, settings=settings, jobs=1)
+
+
+@capped()
+def loads_and_works(contents, trees, folder):
+    """True if it parses and learns, and False if it is refused by name. Any other end is a fault.
+
+    ``trees`` has some for each formalism. What is learned must make a file that opens.
+    """
+    try:
+        model = _loaded(contents)
+    except sp.InputError as error:
+        assert str(error).startswith("damaged.spm: ")
+        return False
+    own = trees[model.grammar.formalism]
+    _parse(model, own, folder)
+    try:
+        further = trained_further(model, own)
+    except sp.SemiparseError:
+        return True
+    data, arrays = further.grammar.dump()
+    grammar = further.grammar.restore(json.loads(json.dumps(data)), arrays)
+    _parse(sp.Model(grammar, further.parser), own, folder)
     return True

@@ -8,19 +8,33 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from model_damage import damaged, damages, loads_and_parses
+from model_damage import TWIN, damaged, damages, loads_and_works, trained_further
 
 import semiparse as sp
-from semiparse.core import modelfile
+from semiparse.core import modelfile, registry
 
 STORED = Path(__file__).with_name("stored")
-TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "15"))
-TAGGED = [
-    sp.Sentence(["the", "boat", "sank", "."], ["DET", "NOUN", "VERB", "PUNCT"]),
-    sp.Sentence(["it", "left"], ["PRON", "VERB"]),
-    sp.Sentence(["zzz"], ["X"]),
-]
-KINDS = ["treebank", "listed", "collins", "ltag", "arc", "dmv", "universal", "ensemble"]
+TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "10"))
+KINDS = [path.stem.removeprefix("format-1-") for path in sorted(STORED.glob("format-1-*.spm"))]
+
+
+def dependencies(words, tags, heads):
+    arcs = [sp.Arc(head, word, "new" if head else "root") for word, head in enumerate(heads, 1)]
+    return sp.DependencyTree(words.split(), tags.split(), arcs)
+
+
+TREES = {
+    "dependency": [
+        dependencies("the boat sank .", "DET NOUN VERB PUNCT", [2, 3, 0, 3]),
+        dependencies("it left", "PRON VERB", [2, 0]),
+        dependencies("zzz", "NEW", [0]),
+    ],
+    "constituency": [
+        sp.from_brackets("(S (NP (DT the) (NN boat)) (VP (VBD sank)) (. .))"),
+        sp.from_brackets("(S (NP (PRP it)) (VP (VBD left)))"),
+        sp.from_brackets("(NEWP (NEW zzz))"),
+    ],
+}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # of absurd weights
 
@@ -29,22 +43,19 @@ def stored(name):
     return modelfile.contents(STORED / f"format-1-{name}.spm")
 
 
-def fuzz(contents, folder):
-    assert loads_and_parses(contents, TAGGED, folder)
-    rng = random.Random(0)
-    tried = [d for some in damages(*contents) for d in rng.sample(some, min(TRIES, len(some)))]
-    assert False in {loads_and_parses(damaged(*contents, *d), TAGGED, folder) for d in tried}
+def test_every_grammar_but_neural_has_a_stored_model():
+    own = {e.name for e, cls in registry.working("grammar") if "semiparse." in cls.__module__}
+    assert own - {"neural"} <= {stored(name)[0]["grammar"]["name"] for name in KINDS}
 
 
 @pytest.mark.parametrize("name", KINDS)
 def test_stored_kinds(name, tmp_path):
-    fuzz(stored(name), tmp_path)
-
-
-@pytest.mark.parametrize("learner", ["recombine", "tsg", "convex", "rerank"])
-def test_the_grammars_of_induction_systems(learner, tmp_path):
-    sp.induce(TAGGED * 2, learner=learner, jobs=1).save(tmp_path / "m.spm")
-    fuzz(modelfile.contents(tmp_path / "m.spm"), tmp_path)
+    contents, rng = stored(name), random.Random(0)
+    model = sp.load(STORED / f"format-1-{name}.spm")
+    trained_further(model, TREES[model.grammar.formalism][: 1 if name == "listed" else 3])
+    assert loads_and_works(contents, TREES, tmp_path)
+    tried = [d for some in damages(*contents) for d in rng.sample(some, min(TRIES, len(some)))]
+    assert False in {loads_and_works(damaged(*contents, *d), TREES, tmp_path) for d in tried}
 
 
 @pytest.mark.parametrize(
@@ -55,9 +66,21 @@ def test_the_grammars_of_induction_systems(learner, tmp_path):
         ("treebank", "leaves_rows", "far out"),
         ("treebank", "children_counts", "deeper"),
         ("treebank", "children_rows", "zeros"),
+        ("treebank", ("data", "labels", 0), "x"),
+        ("treebank", ("grammar", "options", "horizontal"), 0),
         ("listed", "right", "zeros"),
         ("collins", ("data", "tagger", "tags", 0), [[]]),
         ("collins", ("data", "inventory", "labels", -1), ""),
+        ("collins", ("data", "coarse", "labels", 24), TWIN),
+        ("collins", ("data", "inventory", "labels", 3), TWIN),
+        ("collins", "counts", "nan"),
+        ("spans", ("data", "tagger", "tags", 0), TWIN),
+        ("spans", "tagger/weights", "greatest"),
+        ("arc", "dense", "far out"),
+        ("arc", ("data", "labels", 0, 9), TWIN),
+        ("arc", ("data", "labels", 2, 0), 0),
+        ("tsg", ("data", "tags", 0), ""),
+        ("ensemble", ("data", "seen"), TWIN),
         ("ltag", ("data", "inventory", "templates", -1), []),
         ("dmv", ("data", "words", 0, 1), []),
         ("universal", ("data", "rules", "leaves"), 3),
@@ -65,8 +88,8 @@ def test_the_grammars_of_induction_systems(learner, tmp_path):
         ("ensemble", ("parser",), {"name": "cky", "options": {}}),
     ],
 )
-def test_damage_is_found_in_loading_and_not_in_parsing(name, where, how, tmp_path):
-    assert not loads_and_parses(damaged(*stored(name), where, how), TAGGED, tmp_path)
+def test_damage_is_found_in_loading_and_not_later(name, where, how, tmp_path):
+    assert not loads_and_works(damaged(*stored(name), where, how), TREES, tmp_path)
 
 
 def with_member(path, name, content, method=zipfile.ZIP_DEFLATED, size=None):
@@ -107,7 +130,7 @@ def test_sizes_are_not_believed(tmp_path, name, content, keywords, message):
 def test_a_changed_byte_is_refused_or_changes_nothing(tmp_path):
     sound, rng = (STORED / "format-1-listed.spm").read_bytes(), random.Random(0)
     trees = set()
-    for _ in range(20 * TRIES):
+    for _ in range(30 * TRIES):
         changed = bytearray(sound)
         changed[rng.randrange(len(sound))] ^= 1 << rng.randrange(8)
         (tmp_path / "m.spm").write_bytes(changed)

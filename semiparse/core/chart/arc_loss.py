@@ -18,6 +18,7 @@ from semiparse.core.chart.rules import Floats, Ints
 from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.data import DependencyTree, Sentence
 from semiparse.core.parse import lazy
+from semiparse.core.stored import names
 
 _BREACH = 40.0
 """What it costs to go against the evidence, where no tree can keep to it all."""
@@ -70,9 +71,9 @@ class Labels:
     @staticmethod
     def restore(data: list[list[str]]) -> Labels:
         """The labels that `dump` described."""
-        names, on_root, elsewhere = data
-        labels = Labels(tuple(names), frozenset(on_root), frozenset(elsewhere))
-        if not (all(isinstance(n, str) for n in labels.names) and labels.allowed.any(1).all()):
+        known, on_root, elsewhere = map(names, data)
+        labels = Labels(tuple(known), frozenset(on_root), frozenset(elsewhere))
+        if not ({"root", "dep", *on_root, *elsewhere} <= set(known)):
             raise ValueError("its labels do not fit each other")
         return labels
 

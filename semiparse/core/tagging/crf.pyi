@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from semiparse.core.chart.rules import Floats, Ints
 
 SCALE: int
+MOST: int
 
 def steps_of(pairs: NDArray[np.floating]) -> NDArray[np.float32]: ...
 def marginals(

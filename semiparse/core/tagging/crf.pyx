@@ -17,6 +17,7 @@ SCALE = 256  # a stored weight is this many times the real one
 cdef float UNIT = 1.0 / SCALE
 cdef float FLOOR = 0.1  # AdaGrad's first sum of squares; a stored one is 8 * log2(sum / FLOOR)
 cdef float LARGEST = 16  # stored weight
+MOST = int(LARGEST * SCALE)  # the same, as it is stored
 cdef float LOWEST = -25  # no tag's score counts as further below the best
 
 ctypedef fused Weight:

@@ -14,7 +14,7 @@ from semiparse.core.classes import WordClasses
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.formats.base import memoized
-from semiparse.core.modelfile import strings
+from semiparse.core.stored import names
 from semiparse.core.tagging import crf
 from semiparse.core.tagging.features import CLASS_CLUES, CLASS_TEMPLATES, TEMPLATES, clues_of
 
@@ -57,6 +57,8 @@ class Tagger:
             if array.shape != (_TABLE + size * size,) or array.dtype != kind:
                 raise ValueError("the tagger's weights do not fit its tags")
         self._table, pairs = np.split(self._weights, [_TABLE])
+        if abs(pairs.astype(int)).max(initial=0) > crf.MOST:
+            raise ValueError("the tagger's weights are out of range")
         self._steps = crf.steps_of(pairs.reshape(size, size) * (_SHARPNESS / crf.SCALE))
 
     def add(self, sentences: Iterable[Sentence]) -> Tagger:
@@ -125,7 +127,7 @@ class Tagger:
     def restore(data: dict[str, Any], arrays: Arrays) -> Tagger:
         """The tagger that `dump` described."""
         classes = map(WordClasses.restore, data.get("levels", ()))
-        return Tagger(strings(data["tags"]), arrays["weights"], arrays["squares"], classes)
+        return Tagger(names(data["tags"]), arrays["weights"], arrays["squares"], classes)
 
 
 @memoized

@@ -15,8 +15,9 @@ from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.classes import WordClasses
 from semiparse.core.data import Formalism, Sentence
 from semiparse.core.interfaces import Grammar
-from semiparse.core.modelfile import filed, strings, unfiled
+from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, once_trained, option
+from semiparse.core.stored import names
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc import hashed
@@ -110,7 +111,7 @@ class ArcGrammar(Grammar):
         return data, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        tags, labels = tuple(strings(data["tags"])), Labels.restore(data["labels"])
+        tags, labels = tuple(names(data["tags"])), Labels.restore(data["labels"])
         if len(labels.names) > hashed.MOST_LABELS:
             raise ValueError("it has too many labels")
         weights = arrays["dense"], arrays["embeddings"], arrays["squares"]

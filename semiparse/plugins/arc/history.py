@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semiparse.plugins.arc.words import checked
+from semiparse.core.stored import checked
 
 
 class History(NamedTuple):

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from semiparse.core.chart.arc_loss import Loss
 from semiparse.core.chart.rules import Ints
+from semiparse.core.stored import checked
 from semiparse.plugins.arc import hashed
-from semiparse.plugins.arc.words import ATOMS, MARK, NUMBER, PUNCT, TAG, Singles, Words, checked
+from semiparse.plugins.arc.words import ATOMS, MARK, NUMBER, PUNCT, TAG, Singles, Words
 
 _UNIT = 1 / 128
 _FLOOR = 1.0

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from semiparse.core.chart.processor import instruction_set
 from semiparse.core.chart.rules import Ints
-from semiparse.plugins.arc.words import DOUBT, SECOND, SHARE, TAG, Singles, Words, checked
+from semiparse.core.stored import checked
+from semiparse.plugins.arc.words import DOUBT, SECOND, SHARE, TAG, Singles, Words
 
 _BITS, _EMBEDDING, LAYERS, _DISTANCES = 16, 64, 2, 16
 UNIT = 1 / 48
@@ -21,6 +22,8 @@ _SALTS[SECOND] = _SALTS[TAG]
 
 FLOOR, _SPREAD = 1.0, 0.7
 """An embedding's first sum of squares, and the scale of the first weights."""
+_LARGEST = 1000
+"""Decay keeps dense weights far below this. Greater ones would overflow in further training."""
 
 
 def kernels() -> Any:
@@ -134,6 +137,8 @@ class Network(NamedTuple):
     def checked(self) -> Network:
         """Itself, if its arrays are sound. ``dense`` may be in half precision, as it is stored."""
         dense = checked(aligned(self.dense), np.float32, _size(self.width, self.labels))
+        if abs(dense).max() > _LARGEST:
+            raise ValueError("a weight is out of range")
         embeddings = checked(self.embeddings, np.int8, 1 << _BITS, _EMBEDDING)
         squares = np.maximum(checked(self.squares, np.float32, 1 << _BITS), FLOOR)
         return Network(self.width, self.labels, dense, embeddings, squares)

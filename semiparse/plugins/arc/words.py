@@ -86,12 +86,3 @@ class Words(NamedTuple):
         if ((arcs[:, 2] < 0) | (arcs[:, 2] >= self.layout.widths[words]) | (words < 0)).any():
             raise ValueError("an arc leaves its sentence")
         return arcs
-
-
-def checked(array: NDArray[Any], kind: type, *shape: int) -> NDArray[Any]:
-    """A stored array, if a kernel can safely read it."""
-    if array.dtype != kind or array.shape != shape:
-        raise ValueError("its arrays do not fit its options")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError("a weight is not a number")
-    return np.ascontiguousarray(array)

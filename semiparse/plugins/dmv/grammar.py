@@ -18,6 +18,7 @@ from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
 from semiparse.core.modelfile import strings
 from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parse import lazy
+from semiparse.core.stored import names
 from semiparse.plugins.dmv.classes import SAMPLE, class_conventions
 from semiparse.plugins.dmv.conventions import Conventions, WordOrder
 from semiparse.plugins.dmv.corpus import Corpus, gather
@@ -265,12 +266,12 @@ class Dmv(Counting, Parametric):
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         conventions = Conventions.of(data["rules"])
         words = [(tag, word) for tag, word in map(strings, data["words"])]
-        layout = self._layout(conventions, strings(data["tags"]), words)
+        layout = self._layout(conventions, names(data["tags"]), words)
         weights, counted = floats(arrays["weights"]), floats(arrays["counted"])
         for values in weights, counted:
             if values.shape != (layout.size,) or not (np.isfinite(values) & (values >= 0)).all():
                 raise ValueError("the weights do not fit the tags")
-        if not {tag for tag, _ in words} <= set(layout.tags):
-            raise ValueError("a word has no such tag")
+        if "" in layout.tags or not {tag for tag, _ in words} <= set(layout.tags):
+            raise ValueError("a tag is empty, or a word has no such tag")
         parameters = Parameters(conventions, layout, weights, counted, bool(data["induced"]))
         return attrs.evolve(self, parameters=parameters)

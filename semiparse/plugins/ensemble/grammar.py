@@ -128,4 +128,7 @@ class Ensemble(Grammar):
             team.append(Member(Model(grammar, parser), learner.suited_to(grammar), member["given"]))
         if len(team) != len(self.entries):
             raise ValueError("it does not hold the members that it names")
-        return attrs.evolve(self, trained=tuple(team), seen=data["seen"] and Seen(*data["seen"]))
+        if len({member.model.grammar.formalism for member in team}) > 1:
+            raise ValueError("its members are for different kinds of tree")
+        seen = Seen(int(data["seen"][0]), str(data["seen"][1])) if data["seen"] else None
+        return attrs.evolve(self, trained=tuple(team), seen=seen)

@@ -58,6 +58,8 @@ class CollinsInventory(Inventory):
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
         self.frames = Numbers(map(tuple, data["frames"]))
+        if len(self.frames) != len(data["frames"]):
+            raise ValueError("a frame is listed twice")
         self._offered = set(map(tuple, data["offered"]))
         check_range(
             itertools.chain(*self.frames, *(o[:2] for o in self._offered)), len(self.labels)

@@ -7,12 +7,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import attrs
+import numpy as np
 
 from semiparse.core.data import ConstituencyTree, Formalism, Tree
 from semiparse.core.estimation import Counting
 from semiparse.core.heads import HeadRules, heads_for
 from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, once_trained, option
+from semiparse.core.stored import checked
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import Inventory, word_codes
 from semiparse.plugins.lexicalised.search import Parameters
@@ -78,7 +80,11 @@ class Lexicalised(Counting):
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         inventory = self.new_inventory(HeadRules.from_json(data["heads"]))
         inventory.restore(data["inventory"])
-        events = Events(arrays["keys"], arrays["counts"])
+        keys = arrays["keys"]
+        counts = checked(arrays["counts"], np.float32, len(keys), 2)
+        if not keys.all() or counts.min(initial=0) < 0:
+            raise ValueError("its counts are out of range")
+        events = Events(keys, counts)
         parameters = Parameters(
             _COARSE.restore(data["coarse"], unfiled("coarse", arrays)),
             Taggers.restore(data["tagger"], unfiled("tagger", arrays)),

@@ -16,6 +16,7 @@ from semiparse.core.data import Arc, ConstituencyTree, DependencyTree, Tree
 from semiparse.core.heads import HeadRules
 from semiparse.core.heads.phrases import phrases
 from semiparse.core.spelling import normal_form
+from semiparse.core.stored import names
 from semiparse.plugins.lexicalised.automaton import Automaton, Choice, Step
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.pcfg.counts import PHRASE, TAG
@@ -87,7 +88,7 @@ class Inventory(ABC):
 
     def restore(self, data: dict[str, Any]) -> None:
         """Take on what `dump` gave."""
-        self.labels, self.depth = Numbers(data["labels"]), int(data["depth"])
+        self.labels, self.depth = Numbers(names(data["labels"])), int(data["depth"])
 
     @abstractmethod
     def automaton(self, events: Events, smoothing: float) -> Automaton:
@@ -179,7 +180,7 @@ class Inventory(ABC):
                 arcs.append(Arc(head, dependent, self.attachment(choice, leaves[head - 1], height)))
         arcs.append(Arc(0, stack[0][0], "root"))
         arcs.sort(key=lambda arc: arc.dependent)
-        names = map(self.anchored, map(str, tree.tags), leaves)
+        leaf_names = map(self.anchored, map(str, tree.tags), leaves)
         return DependencyTree(
-            tree.words, tuple(names), tuple(arcs), source=tree.source, **tree.context()
+            tree.words, tuple(leaf_names), tuple(arcs), source=tree.source, **tree.context()
         )

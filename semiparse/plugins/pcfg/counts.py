@@ -25,7 +25,7 @@ BRANCH = START
 FIRST, LAST = 2, 1
 
 TAG, PHRASE = "t", "p"
-_RESERVED = ("other", "start", PHRASE)
+RESERVED = ("other", "start", PHRASE)
 
 
 @attrs.frozen(eq=False)
@@ -77,7 +77,7 @@ def count(
     trees: Iterable[ConstituencyTree], ancestors: int, siblings: int, function_tags: bool
 ) -> Counts:
     """The counts of whole trees, each as often as its weight."""
-    labels = Numbers(_RESERVED)
+    labels = Numbers(RESERVED)
     spellings = Numbers()
     label: list[int]
     word: list[int]

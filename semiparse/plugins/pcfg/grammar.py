@@ -111,7 +111,8 @@ class Pcfg(Counting, Parametric):
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         if data["form"] == "treebank":
-            form = Treebank(Treebank.restored_counts(data, arrays), self.smoothing, self.rare)
+            counts = Treebank.restored_counts(data, arrays, self.vertical - 1, self.horizontal)
+            form = Treebank(counts, self.smoothing, self.rare)
             form.check()
             return attrs.evolve(self, form=form)
         return attrs.evolve(self, form=Listed(Productions(data["names"], data["words"], **arrays)))

@@ -12,7 +12,8 @@ from semiparse.core.chart.search import Emissions, Search
 from semiparse.core.modelfile import strings
 from semiparse.core.parse import lazy
 from semiparse.core.spelling import normal_form
-from semiparse.plugins.pcfg.counts import PHRASE, ROOT, TAG, Counts
+from semiparse.core.stored import names
+from semiparse.plugins.pcfg.counts import PHRASE, RESERVED, ROOT, TAG, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon
 from semiparse.plugins.pcfg.markov import Markov
@@ -94,19 +95,23 @@ class Treebank(Form):
         return {"labels": list(self.counts.labels), "words": list(self.counts.words)}, arrays
 
     @staticmethod
-    def restored_counts(data: dict[str, Any], arrays: Arrays) -> Counts:
-        """The counts that `dump` gave."""
+    def restored_counts(
+        data: dict[str, Any], arrays: Arrays, ancestors: int, siblings: int
+    ) -> Counts:
+        """The counts that `dump` gave, of so many ancestors and siblings."""
         tables = [
             Table(ints(arrays[f"{name}_rows"]), floats(arrays[f"{name}_counts"]))
             for name in ("phrases", "children", "leaves")
         ]
-        labels, words = strings(data["labels"]), strings(data["words"])
-        if not all(label.startswith((TAG, PHRASE)) for label in labels[ROOT:]):
+        labels, words = names(data["labels"]), strings(data["words"])
+        own = labels[len(RESERVED) :]
+        if labels != [*RESERVED, *own] or not all(name.startswith((TAG, PHRASE)) for name in own):
             raise ValueError("a label is neither a tag nor a phrase")
-        for (rows, counts), firsts in zip(tables, (_DEEPEST, 4, len(words)), strict=True):
+        limits = (_DEEPEST, 3 + ancestors), (4, 3 + ancestors + siblings), (len(words), 3)
+        for (rows, counts), (firsts, width) in zip(tables, limits, strict=True):
             if not (
-                rows.ndim == 2
-                and counts.shape == rows.shape[:1]
+                rows.shape == (*counts.shape, width)
+                and counts.ndim == 1
                 and rows.min(initial=0) >= 0
                 and rows[:, 0].max(initial=0) < firsts
                 and rows[:, 1:].max(initial=ROOT) < len(labels)

@@ -13,7 +13,7 @@ from semiparse.core.chart.rules import Floats, Rules
 from semiparse.core.chart.table import label_rules
 from semiparse.core.data import Formalism
 from semiparse.core.interfaces import Grammar
-from semiparse.core.modelfile import filed, unfiled
+from semiparse.core.modelfile import filed, strings, unfiled
 from semiparse.core.options import learned, once_trained
 from semiparse.core.parse import lazy
 from semiparse.core.tagging import Tagger
@@ -100,9 +100,11 @@ class Spans(Grammar):
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         tagger = Tagger.restore(data["tagger"], unfiled("tagger", arrays))
-        chains = tuple(tuple(map(str, chain)) for chain in data["chains"])
+        chains = tuple(tuple(strings(chain)) for chain in data["chains"])
         if not (tagger.tags and tagger.classes and chains and all(chains)):
             raise ValueError("it lacks its tags, classes or labels")
+        if len(set(chains)) < len(chains):
+            raise ValueError("a label is listed twice")
         weights = arrays["dense"], arrays["embeddings"], arrays["squares"]
         network = Network(WIDTH, len(chains), *weights).checked()
         return attrs.evolve(self, parameters=Parameters(tagger, chains, network))

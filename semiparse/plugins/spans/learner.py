@@ -19,6 +19,7 @@ from semiparse.core.errors import InputError
 from semiparse.core.examples import runs
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.options import option
+from semiparse.core.pipeline import short_enough
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc import tagging
@@ -93,7 +94,7 @@ def _passes(words: int) -> float:
 
 def _fits(tree: ConstituencyTree) -> bool:
     labelled = all(span.label for span in tree.parts) and not is_fallback(tree)
-    return tree.complete and labelled and len(tree) <= MAX_LENGTH
+    return tree.complete and labelled and short_enough(tree, MAX_LENGTH)
 
 
 def _chains(tree: ConstituencyTree) -> dict[tuple[int, int], Chain]:
