@@ -1,4 +1,4 @@
-"""The public names, which ``semiparse`` itself hands out on first use."""
+"""The public names. ``semiparse`` reads these imports, and does each when it is first needed."""
 
 from semiparse.core.annotation import agreement, identity
 from semiparse.core.classes import WordClasses, read_classes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import re
@@ -16,6 +15,7 @@ from semiparse.core.data import Sentence
 from semiparse.core.errors import SetupError
 from semiparse.core.files import check_writable, read_text, write_text
 from semiparse.core.interfaces import Grammar
+from semiparse.core.locks import locked
 from semiparse.core.loop import Loop
 from semiparse.core.options import is_trained, values_of
 from semiparse.core.students import Student
@@ -144,11 +144,7 @@ def claim(
     check_writable(folder / SETTINGS)
     _check(folder, facts, rounds, outputs)  # so that a folder that is refused gets no lock file
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("ab") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # it ends with the process
-        except BlockingIOError:
-            raise SetupError(f"{folder} is in use by a run that is still going") from None
+    with locked(folder, f"{folder} is in use by a run that is still going"):
         yield _check(folder, facts, rounds, outputs)
 
 
