@@ -34,9 +34,6 @@ COMMANDS = {
     "new-plugin": ("new_plugin", "Write a plugin package to start from."),
 }
 
-_STOPPED_AT_ONCE = {"train", "induce", "transfer", "classes", "parse", "select"}
-"""The commands that Ctrl-C may end in the middle of a kernel call."""
-
 
 class _Commands(click.Group):
     def main(self, *arguments: Any, **keywords: Any) -> Any:
@@ -67,10 +64,12 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from semiparse.cli.console import messages
+        from semiparse.cli.interrupts import stopping_promptly
 
         # Our own threads use the cores; those that NumPy would start only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        with messages():
+        # Ctrl-C is how the workbench's server is meant to end, and it must close its database.
+        with stopping_promptly(lambda: ctx.invoked_subcommand != "annotate"), messages():
             return super().invoke(ctx)
 
 
@@ -78,8 +77,3 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="semiparse")
 def main() -> None:
     """Good syntactic parsers from few trees or none."""
-    context = click.get_current_context()
-    if context.invoked_subcommand in _STOPPED_AT_ONCE:
-        from semiparse.cli.interrupts import stopping_promptly
-
-        context.with_resource(stopping_promptly())

@@ -136,7 +136,7 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
         if not target.exists() or target.is_file():  # a device or a pipe cannot be replaced
             target = target.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            scratch = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+            scratch = target.with_name(f".{target.name[:60]}.{os.urandom(4).hex()}.tmp")
             _unfinished.add(scratch)
         with (scratch or target).open("wb") as stream:
             yield stream
@@ -153,14 +153,19 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
         raise _unwritable(path, reason(error)) from None
     finally:
         if scratch:
-            scratch.unlink(missing_ok=True)
-            _unfinished.discard(scratch)
+            _discard(scratch)
+
+
+def _discard(scratch: Path) -> None:
+    with contextlib.suppress(OSError):  # a read-only disk refuses even if it is not there
+        scratch.unlink()
+    _unfinished.discard(scratch)
 
 
 def discard_unfinished() -> None:
     """Remove what `write_binary` has begun, as the process is about to end without unwinding."""
     for scratch in list(_unfinished):
-        scratch.unlink(missing_ok=True)
+        _discard(scratch)
 
 
 @contextlib.contextmanager

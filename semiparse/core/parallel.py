@@ -6,6 +6,7 @@ import contextlib
 import importlib.util
 import itertools
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -49,22 +50,56 @@ def threads(jobs: int | None) -> int:
     return jobs or cores()
 
 
+@contextlib.contextmanager
+def on_threads(function: Callable[[T], R], count: int) -> Iterator[Callable[[T], Future[R]]]:
+    """Gives a way to start calls of a function on so many threads, and waits for them to end.
+
+    Python tells only its main thread of Ctrl-C, so that is passed on to the calls under way.
+    """
+    busy: set[int] = set()
+    lock, interrupted = threading.Lock(), False
+
+    def call(item: T) -> R:
+        try:
+            with lock:
+                if interrupted:
+                    raise KeyboardInterrupt
+                busy.add(threading.get_ident())
+            return function(item)
+        finally:
+            with lock:
+                busy.discard(threading.get_ident())
+
+    executor, owner = ThreadPoolExecutor(count), threading.get_ident()
+    try:
+        yield lambda item: executor.submit(call, item)
+    except KeyboardInterrupt:
+        import ctypes
+
+        with lock:
+            interrupted = True
+            for thread in busy:
+                error = ctypes.py_object(KeyboardInterrupt)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error)
+        raise
+    finally:
+        # The garbage collector may close a generator in any thread, even in one of these.
+        executor.shutdown(wait=threading.get_ident() == owner, cancel_futures=True)
+
+
 def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int | None) -> Iterator[R]:
     """Like `map`, on ``jobs`` threads (by default one a core), reading only a little ahead."""
     iterator, jobs = iter(items), threads(jobs)
     # The first runs here: it does whatever set-up is lazy, once, and may be all there is.
     yield from map(function, itertools.islice(iterator, None if jobs == 1 else 1))
     pending: deque[Future[R]] = deque()
-    executor = ThreadPoolExecutor(jobs)
-    try:
+    with on_threads(function, jobs) as start:
         for item in iterator:
-            pending.append(executor.submit(function, item))
+            pending.append(start(item))
             if len(pending) > 8 * jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        executor.shutdown(cancel_futures=True)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import FIRST_COMPLETED, Future, as_completed, wait
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,7 +23,7 @@ from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place, SemiparseError, log
 from semiparse.core.files import reason, write_binary
 from semiparse.core.loop import Loop
-from semiparse.core.parallel import connected, threads
+from semiparse.core.parallel import connected, on_threads, threads
 from semiparse.core.runs import learn
 
 if TYPE_CHECKING:
@@ -134,15 +134,14 @@ def perform(data: Data, runs: Sequence[Run], folder: Path, jobs: int | None) -> 
 
         return _advance(data, run, folder / run.name, -(-count // len(runs)), pause)[0]
 
-    executor = ThreadPoolExecutor(count)
-    try:
-        futures = [executor.submit(work, run) for run in runs]
-        for future in as_completed(futures):
-            future.result()
-        return [future.result() for future in futures]
-    finally:
-        stopped.set()
-        executor.shutdown(cancel_futures=True)
+    with on_threads(work, count) as start:
+        try:
+            futures = list(map(start, runs))
+            for future in as_completed(futures):
+                future.result()
+            return [future.result() for future in futures]
+        finally:
+            stopped.set()  # after a fault in one run, the others end their rounds
 
 
 _Files = dict[str, bytes]
