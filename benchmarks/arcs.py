@@ -1,4 +1,4 @@
-"""arc's accuracy, calibration and cost, beside UDPipe 1 if a Python that has it is named."""
+"""arc's accuracy, calibration and cost, beside UDPipe 1."""
 
 import argparse
 import json
@@ -8,15 +8,15 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import SEMIPARSE, cost, row, ud
+from common import QUICK, SEMIPARSE, cost, has, row, table, ud
 
 import semiparse as sp
 
 SETS = {
-    "en-500": ("en_ewt", "train-500"),
-    "wo": ("wo_wtb", "train"),
-    "vi": ("vi_vtb", "train"),
-    "en": ("en_ewt", "train"),
+    "en-500": ("English EWT", "en_ewt", "train-500"),
+    "wo": ("Wolof WTB", "wo_wtb", "train"),
+    "vi": ("Vietnamese VTB", "vi_vtb", "train"),
+    "en": ("English EWT", "en_ewt", "train"),
 }
 
 UDPIPE_TRAIN = """
@@ -27,7 +27,7 @@ reader.setText(open(sys.argv[1], encoding="utf-8").read())
 while reader.nextSentence(tree):
     trees.push_back(tree)
     tree = Sentence()
-model = Trainer.train("morphodita_parsito", trees, Sentences(), "none", "", "")
+model = Trainer.train("morphodita_parsito", trees, Sentences(), "none", sys.argv[3], sys.argv[3])
 open(sys.argv[2], "wb").write(model)
 """
 
@@ -69,34 +69,51 @@ def calibration_error(model: Path, gold: Path) -> float:
 def parsing(python: str, script: str, model: Path, gold: Path) -> tuple[str, str]:
     """UAS / LAS, and words per CPU second in the quicker of two runs."""
     output = model.with_suffix(".conllu")
-    command = [python, "-c", script, model, gold, output]
+    command = [python, "-P", "-c", script, model, gold, output]
     seconds = min(float(subprocess.check_output(command)) for _ in range(2))
     scores = json.loads(subprocess.check_output([*SEMIPARSE, "eval", gold, output, "--json"]))
     speed = sum(map(len, sp.read(gold))) / seconds
     return f"{scores['uas']:.1f} / {scores['las']:.1f}", f"{speed:,.0f}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(SETS), help=f"of {', '.join(SETS)}")
-    parser.add_argument("--udpipe", metavar="PYTHON", help="a Python that has ufal.udpipe")
-    arguments = parser.parse_args()
-    row("parser", "trees", "training, CPU s", "UAS / LAS", "words/s", "ECE on dev", "MB")
-    with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.sets:
-            language, split = SETS[name]
-            train, dev, test = (ud(language, part) for part in (split, "dev", "test"))
-            model = Path(folder, "model.spm")
-            spent = cost(*SEMIPARSE, "train", "arc", train, "-o", model, "--jobs", 1).cpu
-            found = parsing(sys.executable, ARC_PARSE, model, test)
-            error, size = calibration_error(model, dev), model.stat().st_size / 1e6
-            row("arc", name, f"{spent:.1f}", *found, f"{error:.3f}", f"{size:.1f}")
-            if arguments.udpipe and name == "en-500":
-                model = Path(folder, "model.udpipe")
-                spent = cost(arguments.udpipe, "-c", UDPIPE_TRAIN, train, model).cpu
-                found = parsing(arguments.udpipe, UDPIPE_PARSE, model, test)
-                row("UDPipe", name, f"{spent:.1f}", *found, "", f"{model.stat().st_size / 1e6:.1f}")
+def udpipe(python: str, folder: Path) -> None:
+    """With its defaults, from the 500 English trees."""
+    model, train, options = (
+        folder / "model.udpipe",
+        ud("en_ewt", "train-500"),
+        "iterations=1" * QUICK,
+    )
+    spent = cost(python, "-c", UDPIPE_TRAIN, train, model, options).cpu
+    found = parsing(python, UDPIPE_PARSE, model, ud("en_ewt", "test"))
+    row("UDPipe", trees_of("en-500"), spent, *found, "", model.stat().st_size / 1e6)
+
+
+def trees_of(name: str) -> str:
+    title, language, split = SETS[name]
+    return f"{title}, {sum(1 for _ in sp.read(ud(language, split))):,}"
+
+
+def main(folder: Path, names: list[str], peer: str) -> None:
+    with_peer = "en-500" in names and has("ufal.udpipe", "UDPipe", peer)
+    table("parser", "trees", "training, CPU s", "UAS / LAS", "words per CPU s", "ECE", "MB")
+    if with_peer:
+        udpipe(peer, folder)
+    for name in names:
+        _, language, split = SETS[name]
+        train, dev, test = (ud(language, part) for part in (split, "dev", "test"))
+        model = folder / "model.spm"
+        spent = cost(*SEMIPARSE, "train", "arc", train, "-o", model, "--jobs", 1).cpu
+        found = parsing(sys.executable, ARC_PARSE, model, test)
+        error, size = calibration_error(model, dev), model.stat().st_size / 1e6
+        row("`arc`", trees_of(name), spent, *found, f"{error:.3f}", size)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=list(SETS), help=f"of {', '.join(SETS)}")
+    parser.add_argument(
+        "--udpipe", metavar="PYTHON", default=sys.executable, help="one that has it"
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), arguments.sets, arguments.udpipe)

@@ -1,10 +1,11 @@
 """CPU time and accuracy of parsing again under given brackets, on CRAFT's dev sentences.
 
-python benchmarks/constraints.py CRAFT_FOLDER TREES EDGES MODEL...
+python benchmarks/constraints.py [CRAFT_FOLDER TREES EDGES MODEL...]
 """
 
 from __future__ import annotations
 
+import itertools
 import random
 import sys
 import time
@@ -12,49 +13,50 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from common import QUICK, craft, row, table
 
 import semiparse as sp
 from semiparse.core.data import ConstituencyTree, Span
 
+KINDS = "nothing given", "3 right brackets", "all brackets", "1 random bracket"
 
-def cases(gold: ConstituencyTree, rng: random.Random) -> Iterator[tuple[str, list[Span]]]:
-    """The brackets that are given in each kind of trial."""
-    yield "none", []
-    yield "3 gold", rng.sample(gold.parts, 3)
-    yield "all gold", list(gold.parts)
+
+def cases(gold: ConstituencyTree, rng: random.Random) -> Iterator[list[Span]]:
+    """The brackets that are given in each of the `KINDS` of trial."""
+    yield []
+    some = rng.sample(gold.parts, 3)
+    yield [span for span in gold.parts if span in some]
+    yield list(gold.parts)
     start, end = sorted(rng.sample(range(len(gold) + 1), 2))
-    yield "1 random", [Span(start, end, rng.choice(gold.parts).label)]
+    yield [Span(start, end, rng.choice(gold.parts).label)]
 
 
-def main(folder: Path, size: int, edges: int, names: list[str]) -> None:
-    """Print a line for each model and kind of trial."""
-    trees = list(sp.read(folder / "train-500.mrg"))[:size]
-    dev = [t.plain() for t in sp.read(folder / "dev.mrg") if isinstance(t, ConstituencyTree)]
-    dev = [tree for tree in dev if 36 <= len(tree) <= 40][:40]
-    for name in names:
+def milliseconds(model: sp.Model, gold: ConstituencyTree, given: list[Span]) -> float:
+    """For a tree and its marginals."""
+    known = ConstituencyTree(gold.words, parts=given, partial=True)
+    start = time.process_time()
+    (parse,) = model.parse_batch([known])
+    _ = parse.tree, parse.marginals
+    return 1000 * (time.process_time() - start)
+
+
+def main(folder: Path, sizes: list[int], edges: int, names: list[str]) -> None:
+    """Print the median and the 95th percentile for each model and kind of trial."""
+    trees = list(sp.read(folder / "train-500.mrg"))
+    dev = [t.plain() for t in sp.read(folder / "dev.mrg") if 36 <= len(t) <= 40]
+    dev = dev[: 3 if QUICK else 40]
+    table("model", "trees", *KINDS)
+    for size, name in itertools.product(sizes, names):
         settings = {} if name == "pcfg" else {"edges": edges}
-        model, rng = sp.train(name, trees, settings=settings), random.Random(0)
+        model, rng = sp.train(name, trees[:size], settings=settings), random.Random(0)
         next(model.parse(dev[:1]))
-        rows: dict[str, list[list[float]]] = {}
-        for gold in dev:
-            for kind, given in cases(gold, rng):
-                parts = [s for s in gold.parts if s in given] if "gold" in kind else given
-                known = ConstituencyTree(gold.words, parts=parts, partial=True)
-                start = time.process_time()
-                (parse,) = model.parse_batch([known])
-                found, _ = set(parse.tree.parts), parse.marginals
-                spent, right = time.process_time() - start, len(found & set(gold.parts))
-                f1 = 2 * right / (len(found) + len(set(gold.parts)))
-                row = [1000 * spent, f1, getattr(parse, "mended", False), parse.failed]
-                rows.setdefault(kind, []).append(row)
-        for kind, table in rows.items():
-            ms, f1s, mended, failed = np.transpose(table)
-            print(
-                f"{name:9}{kind:9} median {np.median(ms):5.1f} ms, 95% {np.quantile(ms, 0.95):5.1f}"
-                f", most {ms.max():5.1f}; F1 {100 * f1s.mean():.1f}; mended {mended.sum():.0f}"
-                f", failed {failed.sum():.0f} of {len(ms)}"
-            )
+        times = [[milliseconds(model, gold, given) for given in cases(gold, rng)] for gold in dev]
+        pairs = np.percentile(times, [50, 95], axis=0).T
+        row(f"`{name}`", size, *(f"{median:.0f}, {high:.0f}" for median, high in pairs))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
+    if sys.argv[1:]:
+        main(Path(sys.argv[1]), [int(sys.argv[2])], int(sys.argv[3]), sys.argv[4:])
+    else:
+        main(craft(), [500, 5], 30_000, ["pcfg", "collins", "ltag"])

@@ -2,11 +2,10 @@
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
+from statistics import fmean
 
-import numpy as np
-from common import LANGUAGES, craft, row, ud
+from common import LANGUAGES, QUICK, craft, row, table, timed, ud
 
 import semiparse as sp
 from semiparse.core.formats.converting import convert
@@ -58,25 +57,28 @@ def splits(corpus: str) -> list[list[sp.Sentence]]:
 
 def main(wanted: list[str], names: list[str]) -> None:
     corpora = {name: splits(name) for name in names}
-    row("learner", *(name.split("_")[0] for name in names), "UD mean", "CPU seconds, en", "all")
+    languages = [name for name in names if name != "craft"]
+    table("learner", *(name[:2] for name in languages), "UD mean", "CRAFT", "CPU seconds")
     for name, keywords in ROWS.items():
         if wanted and not any(word in name for word in wanted):
             continue
         scores, seconds = {}, {}
         for corpus, (train, test) in corpora.items():
-            start = time.process_time()
-            model = sp.train("dmv", train) if keywords is None else sp.induce(train, **keywords)
-            seconds[corpus] = time.process_time() - start
+            if keywords is None:
+                model, seconds[corpus] = timed(sp.train, "dmv", train)
+            else:
+                model, seconds[corpus] = timed(sp.induce, train, **keywords)
             trees = [parse.tree for parse in model.parse(test, jobs=1)]
             scores[corpus] = sp.evaluate(test, trees, punctuation=False).uas
-        mean = np.mean([scores.get(language, np.nan) for language in LANGUAGES])
-        figures = *scores.values(), mean, seconds.get("en_ewt", np.nan), sum(seconds.values())
-        row(name, *(f"{value:.1f}" for value in figures))
+        mean = fmean(map(scores.get, languages)) if languages else ""
+        rest = mean, scores.get("craft", ""), seconds.get("en_ewt", "")
+        row(name, *map(scores.get, languages), *rest)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="only the rows whose names have these words")
-    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=CORPORA)
+    usual = ["en_ewt", "craft"] if QUICK else CORPORA
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=usual)
     arguments = parser.parse_args()
     main(arguments.rows, arguments.corpora)

@@ -1,86 +1,49 @@
-"""collins, ltag and their ensemble on CRAFT, and how far the two differ."""
+"""The constituency parsers on CRAFT, beside the Berkeley Parser, and how far two of them differ."""
 
 import argparse
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import SEMIPARSE, cost, craft, row, seconds
+from common import QUICK, SEMIPARSE, Cost, cost, craft, note, row, seconds, table, timed
 
 import semiparse as sp
 
-NAMES = ("collins", "ltag", "ensemble")
+NAMES = ("pcfg", "collins", "ltag", "ensemble")
 
 
-def commands(folder: Path) -> None:
-    """Whole commands. Run first: a child inherits this process's peak memory."""
-    (folder / "one.txt").write_text((craft() / "bench.txt").read_text().partition("\n")[0])
-    row(
-        "model",
-        "`train`, CPU seconds",
-        "file, MB",
-        "`parse` one sentence, seconds",
-        "`parse` `test`, MB",
-        "F1 on `test`",
-        "fallbacks",
+def commands(folder: Path, name: str) -> tuple[Cost, Cost, Cost]:
+    """The costs of training on all the trees, of parsing one sentence, and of parsing test."""
+    model, parsed = folder / f"{name}.spm", folder / f"{name}.mrg"
+    return (
+        cost(*SEMIPARSE, "train", name, craft() / "train.mrg", "-o", model),
+        cost(*SEMIPARSE, "parse", model, folder / "one.txt", "--tokenized", repeats=3),
+        cost(*SEMIPARSE, "parse", model, craft() / "test.mrg", "-o", parsed, "--jobs", 2),
     )
-    row(*["---"] * 7)
-    costs = {}
-    for name in NAMES:
-        model = folder / f"{name}.spm"
-        costs[name] = (
-            cost(*SEMIPARSE, "train", name, craft() / "train.mrg", "-o", model),
-            cost(*SEMIPARSE, "parse", model, folder / "one.txt", "--tokenized", repeats=3),
-            cost(*SEMIPARSE, "parse", model, craft() / "test.mrg", "-o", folder / f"{name}.mrg"),
-        )
-    for name, (training, one, test) in costs.items():
-        scores = sp.evaluate(craft() / "test.mrg", folder / f"{name}.mrg")
-        size = (folder / f"{name}.spm").stat().st_size / 1e6
-        row(
-            f"`{name}`",
-            f"{training.cpu:.1f}",
-            f"{size:.0f}",
-            f"{one.wall:.2f}",
-            f"{test.megabytes:.0f}",
-            f"{scores.f1:.1f}",
-            scores.failed,
-        )
 
 
-def measure(name: str, model: sp.Model, size: str, bench: list[sp.Tree]) -> list[sp.Tree]:
-    """Print a model's row, and return its trees."""
+def parses(model: sp.Model, bench: list[sp.Tree]) -> tuple[list[sp.Tree], float]:
+    """A model's trees, and the CPU seconds that they take on one thread once it is loaded."""
     next(model.parse(["warm up"]))
-    parsed: list[sp.Tree] = []
-    cpu = seconds(lambda: parsed.extend(model.map(lambda parse: parse.tree, bench, jobs=1)))
+    return timed(lambda: list(model.map(lambda parse: parse.tree, bench, jobs=1)))
+
+
+def adding(model: sp.Model) -> float:
+    """The CPU seconds to learn 100 more trees and be ready to parse."""
     more = list(sp.read(craft() / "dev.mrg"))[:100]
-    adding = seconds(lambda: next(sp.train(model, more).parse(["ready again"])))
-    row(
-        f"`{name}`",
-        size,
-        f"{sp.evaluate(bench, parsed).f1:.1f}",
-        f"{len(bench) / cpu:.0f}",
-        f"{adding:.2f}",
-    )
-    return parsed
+    return seconds(lambda: next(sp.train(model, more).parse(["ready again"])))
 
 
-def differences(bench: list[sp.Tree], first: list[sp.Tree], second: list[sp.Tree]) -> str:
-    """The shares of gold brackets that both, either or neither of two parsers found."""
+def shares(bench: list[sp.Tree], first: list[sp.Tree], second: list[sp.Tree]) -> list[str]:
+    """The gold brackets that both, the first alone, the second alone and neither found."""
     found: Counter[tuple[bool, bool]] = Counter()
     for gold, a, b in zip(bench, first, second, strict=True):
         found.update((span in a.parts, span in b.parts) for span in gold.plain().parts)
-    names = {
-        (True, True): "both",
-        (True, False): "collins alone",
-        (False, True): "ltag alone",
-        (False, False): "neither",
-    }
-    return ", ".join(
-        f"{name} {100 * found[key] / found.total():.1f}%" for key, name in names.items()
-    )
+    return [f"{found[a, b] / found.total():.1%}" for a in (True, False) for b in (True, False)]
 
 
-def beside_berkeley(folder: Path, jar: Path, cycles: int) -> None:
+def berkeley(folder: Path, jar: Path, cycles: int) -> None:
     """Train the Berkeley Parser and parse bench, with its loading subtracted."""
     java, grammar, out = ["java", "-Xmx8g", "-cp", jar], folder / "berkeley.gr", folder / "b.mrg"
     package = "edu.berkeley.nlp.PCFGLA"
@@ -89,34 +52,47 @@ def beside_berkeley(folder: Path, jar: Path, cycles: int) -> None:
     parse = [*java, f"{package}.BerkeleyParser", "-gr", grammar, "-outputFile", out, "-inputFile"]
     cpu = -cost(*parse, folder / "one.txt").cpu + cost(*parse, craft() / "bench.txt").cpu
     scores = sp.evaluate(craft() / "bench.mrg", out)
-    print(f"Berkeley, {cycles} split-merge rounds: F1 {scores.f1:.1f}, ", end="")
-    print(
-        f"{scores.sentences / cpu:.0f} sentences per CPU second, trained in {training.cpu:.0f} s."
-    )
+    name = f"Berkeley, split-merge rounds: {cycles}"
+    row(name, "", scores.f1, "", round(scores.sentences / cpu), round(training.cpu))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--berkeley", type=Path, metavar="JAR", help="also run this parser")
-    parser.add_argument("--cycles", type=int, default=2, help="its split-merge rounds")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        commands(folder)
-        bench = list(sp.read(craft() / "bench.mrg"))
-        print()
-        row("parser", "trees", "F1", "sentences per CPU second", "adding 100 trees, CPU seconds")
-        row(*["---"] * 5)
-        parsed: dict[str, list[list[sp.Tree]]] = {"500": [], "all": []}
-        for name in NAMES:
-            small = sp.train(name, craft() / "train-500.mrg")
-            for size, model in (("500", small), ("all", sp.load(folder / f"{name}.spm"))):
-                parsed[size].append(measure(name, model, size, bench))
-        for size, trees in parsed.items():
-            print(f"\nGold brackets found, from {size} trees: {differences(bench, *trees[:2])}")
-        if arguments.berkeley:
-            beside_berkeley(folder, arguments.berkeley, arguments.cycles)
+def main(folder: Path, jar: Path | None, cycles: int) -> None:
+    (folder / "one.txt").write_text((craft() / "bench.txt").read_text().partition("\n")[0])
+    costs = {name: commands(folder, name) for name in NAMES}
+    bench = list(sp.read(craft() / "bench.mrg"))
+    trees, added, fallbacks = {}, {}, 0
+    speeds = "sentences per CPU second", "training, CPU seconds"
+    table("parser", "`bench` F1, 500 trees", "all trees", "`test` F1", *speeds)
+    for name in NAMES:
+        trees[name, "500"], _ = parses(sp.train(name, craft() / "train-500.mrg"), bench)
+        trees[name, "all"], cpu = parses(model := sp.load(folder / f"{name}.spm"), bench)
+        test = sp.evaluate(craft() / "test.mrg", folder / f"{name}.mrg")
+        scores = (sp.evaluate(bench, trees[name, size]).f1 for size in ("500", "all"))
+        row(f"`{name}`", *scores, test.f1, round(len(bench) / cpu), costs[name][0].cpu)
+        added[name], fallbacks = adding(model), fallbacks + test.failed
+    if jar and jar.is_file() and shutil.which("java"):
+        berkeley(folder, jar, cycles)
+    else:
+        note("Skipped the Berkeley Parser: it needs java, and its jar as --berkeley.")
+    note(f"Fallback trees in `test`: {fallbacks}.")
+
+    table("trees", "both", "`collins` alone", "`ltag` alone", "neither")
+    for size in "500", "all":
+        row(size, *shares(bench, trees["collins", size], trees["ltag", size]))
+
+    names = NAMES[1:]
+    table("", *(f"`{name}`" for name in names))
+    row("model file, MB", *(round((folder / f"{n}.spm").stat().st_size / 1e6) for n in names))
+    row("`parse` one sentence, seconds", *(costs[n][1].wall for n in names))
+    row("`parse` `test` with two threads, MB", *(round(costs[n][2].megabytes) for n in names))
+    again = "adding 100 trees in Python and parsing again, CPU seconds"
+    row(again, *(f"{added[n]:.2f}" for n in names))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--berkeley", type=Path, metavar="JAR", help="also run this parser")
+    parser.add_argument("--cycles", type=int, default=1 if QUICK else 4, help="its split-merges")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), arguments.berkeley, arguments.cycles)

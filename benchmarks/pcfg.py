@@ -1,57 +1,41 @@
-"""The accuracy, speed and memory of pcfg on CRAFT, beside NLTK."""
+"""The whole commands of pcfg on CRAFT, its threads, and its speed beside NLTK's."""
 
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from common import SEMIPARSE, cost, craft, row, seconds
+from common import QUICK, SEMIPARSE, cost, craft, has, note, row, seconds, table
 
 import semiparse as sp
 
 
 def commands(folder: Path) -> None:
-    """Whole commands, start-up included. Run first: a child inherits this process's peak memory."""
+    """Whole commands, start-up included."""
     model, bench = folder / "all.spm", (craft() / "bench.txt").read_text()
     texts = {"one": bench.partition("\n")[0], "bench": bench, "bench-10": bench * 10}
     for name, text in texts.items():
         (folder / f"{name}.txt").write_text(text)
-    parse = ["parse", model, "--tokenized", "-o", folder / "out.mrg"]
-    row("command", "seconds", "CPU seconds", "MB")
-    row(*["---"] * 4)
-    for name, repeats, command in [
-        ("`--help`", 5, ["--help"]),
-        ("`train` on all", 3, ["train", "pcfg", craft() / "train.mrg", "-o", model]),
-        ("`parse` one sentence", 5, [*parse, folder / "one.txt"]),
-        ("`parse` `bench`, one thread", 3, [*parse, folder / "bench.txt", "--jobs", 1]),
-        (
-            "`parse` ten times `bench`, one thread",
-            2,
-            [*parse, folder / "bench-10.txt", "--jobs", 1],
-        ),
-        ("the same, two threads", 2, [*parse, folder / "bench-10.txt", "--jobs", 2]),
-        (
-            "`parse` all of `train.mrg`, two threads",
-            1,
-            [*parse, craft() / "train.mrg", "--jobs", 2],
-        ),
+    cost(*SEMIPARSE, "train", "pcfg", craft() / "train.mrg", "-o", model)
+    parse = [*SEMIPARSE, "parse", model, "--tokenized", "-o", folder / "out.mrg"]
+    table("`pcfg`", "seconds", "MB")
+    for name, repeats, arguments in [
+        ("one sentence", 5, [folder / "one.txt"]),
+        ("`bench`, one thread", 3, [folder / "bench.txt", "--jobs=1"]),
+        ("ten times `bench`, one thread", 2, [folder / "bench-10.txt", "--jobs=1"]),
+        ("all of `train`, two threads", 1, [craft() / "train.mrg", "--jobs=2"]),
     ]:
-        wall, cpu, megabytes = cost(*SEMIPARSE, *command, repeats=repeats)
-        row(name, f"{wall:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}")
-    print("\nFallback trees in train.mrg:", (folder / "out.mrg").read_text().count("NOPARSE"), "\n")
+        spent = cost(*parse, *arguments, repeats=repeats)
+        row(f"`parse` {name}", f"{spent.wall:.2f}", round(spent.megabytes))
+    note(f"Fallback trees in `train`: {(folder / 'out.mrg').read_text().count(sp.FALLBACK)}.")
+    note(f"`--help` takes {cost(*SEMIPARSE, '--help', repeats=5).wall:.2f} s.")
 
 
-def accuracy_and_speed(bench: list[sp.Sentence]) -> None:
+def sizes_and_threads(model: sp.Model, bench: list[sp.Sentence]) -> None:
     """In one process, with loading left out."""
-    row("parser", "trees", "F1", "sentences per CPU second")
-    row(*["---"] * 4)
-    for name in ("train-500", "train-1000", "train-4000", "train"):
-        trees = list(sp.read(craft() / f"{name}.mrg"))
-        model = sp.train("pcfg", trees)
-        next(model.parse(["warm up"]))
-        parsed: list[sp.Tree] = []
-        cpu = seconds(lambda: parsed.extend(model.map(lambda p: p.tree, bench, jobs=1)))  # noqa: B023
-        row("`pcfg`", len(trees), f"{sp.evaluate(bench, parsed).f1:.1f}", f"{len(bench) / cpu:.0f}")
+    for size in 1000, 4000:
+        scores = sp.assess(sp.train("pcfg", craft() / f"train-{size}.mrg"), bench)
+        note(f"From {size:,} trees: {scores.f1:.1f} F1.")
 
     def timed(question: Callable[[sp.Parse], object], jobs: int) -> float:
         def work() -> object:
@@ -61,12 +45,7 @@ def accuracy_and_speed(bench: list[sp.Sentence]) -> None:
 
     one, two = (timed(lambda parse: parse.tree, jobs) for jobs in (1, 2))
     entropy = timed(sp.create("scorer", "tree-entropy").score, 1)
-    print(
-        f"\nTwo threads over one: {one / two:.2f}. Tree entropy over a parse: {entropy / one:.2f}."
-    )
-    print(
-        f"F1 on all of test.mrg: {sp.assess(model, list(sp.read(craft() / 'test.mrg'))).f1:.1f}\n"
-    )
+    note(f"Two threads over one: {one / two:.2f}. Tree entropy over a parse: {entropy / one:.2f}.")
 
 
 def beside_nltk(folder: Path, bench: list[sp.Sentence]) -> None:
@@ -86,11 +65,11 @@ def beside_nltk(folder: Path, bench: list[sp.Sentence]) -> None:
     )
     (folder / "tags.pcfg").write_text("\n".join(lines))
     model, peer = sp.load(folder / "tags.pcfg"), nltk.ViterbiParser(grammar, max_time=None)
-    short = [list(tree.tags) for tree in bench if len(tree) <= 15][:20]
+    short = [list(tree.tags) for tree in bench if len(tree) <= 15][: 1 if QUICK else 20]
     slow = seconds(lambda: [list(peer.parse(tags)) for tags in short])
     fast = seconds(lambda: list(model.parse(short * 20, jobs=1))) / 20
-    print("One grammar file, at most 15 words, in sentences per CPU second:", end=" ")
-    print(f"NLTK {len(short) / slow:.1f}, semiparse {len(short) / fast:.0f}.\n")
+    speeds = f"NLTK {len(short) / slow:.1f}, semiparse {len(short) / fast:,.0f}"
+    note(f"One grammar file, at most 15 words, in sentences per CPU second: {speeds}.")
 
 
 def main() -> None:
@@ -98,8 +77,9 @@ def main() -> None:
         folder = Path(name)
         commands(folder)
         bench = list(sp.read(craft() / "bench.mrg"))
-        accuracy_and_speed(bench)
-        beside_nltk(folder, bench)
+        sizes_and_threads(sp.load(folder / "all.spm"), bench)
+        if has("nltk", "NLTK"):
+            beside_nltk(folder, bench)
 
 
 if __name__ == "__main__":

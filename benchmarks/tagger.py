@@ -1,20 +1,18 @@
 """The tagger's accuracy, confidence and cost on each treebank."""
 
-import time
-
 import numpy as np
-from common import craft, row
+from common import data, row, table, timed
 
 import semiparse as sp
 from semiparse.core.tagging import Tagger
 
-SETS = [
-    "craft/train.mrg",
-    "craft/train-500.mrg",
-    "ud/en_ewt/train-500.conllu",
-    "ud/wo_wtb/train.conllu",
-    "ud/vi_vtb/train.conllu",
-]
+SETS = {
+    "craft/train.mrg": "CRAFT",
+    "craft/train-500.mrg": "CRAFT",
+    "ud/en_ewt/train-500.conllu": "English EWT",
+    "ud/wo_wtb/train.conllu": "Wolof WTB",
+    "ud/vi_vtb/train.conllu": "Vietnamese VTB",
+}
 
 
 def accuracy_and_confidence(tagger: Tagger, gold: list[sp.Sentence]) -> tuple[str, str]:
@@ -24,15 +22,13 @@ def accuracy_and_confidence(tagger: Tagger, gold: list[sp.Sentence]) -> tuple[st
 
 
 def main() -> None:
-    row("training set", "sentences", "CPU seconds", "dev", "test", "mean confidence on test")
-    for name in SETS:
-        path = craft().parent / name
+    table("training set", "sentences", "CPU seconds", "dev", "test", "mean confidence on test")
+    for file, name in SETS.items():
+        path = data() / file
         train, dev, test = (
             list(sp.read(path.with_stem(stem))) for stem in (path.stem, "dev", "test")
         )
-        start = time.process_time()
-        tagger = Tagger().add(train)
-        seconds = f"{time.process_time() - start:.1f}"
+        tagger, seconds = timed(Tagger().add, train)
         on_dev, _ = accuracy_and_confidence(tagger, dev)
         row(name, len(train), seconds, on_dev, *accuracy_and_confidence(tagger, test))
 

@@ -1,22 +1,19 @@
 """Transfer and word classes: accuracy on test sets, and CPU seconds. No target tree is used."""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
+import common
 import numpy as np
-from common import LANGUAGES, data, row, ud
+from common import CODES, LANGUAGES, data, has, row, table, ud
 
 import semiparse as sp
 
-CODES = [name[:2] for name in LANGUAGES]
-
 
 def timed(learn, *arguments, **keywords):
-    """A model, and the CPU seconds that it took, with those of the aligner's process."""
-    start = sum(os.times()[:4])
-    return learn(*arguments, jobs=1, **keywords), sum(os.times()[:4]) - start
+    """A model, and the CPU seconds that it took on one thread, with those of the aligner."""
+    return common.timed(learn, *arguments, jobs=1, **keywords)
 
 
 def scores(model, language, split="test", punctuation=False):
@@ -30,16 +27,16 @@ def both(model, language):
     return f"{found.uas:.1f} / {found.las:.1f}"
 
 
-def by_language(name, learn):
+def by_language(name, learn, las=True):
     """A row of the UAS on each language, their mean, the mean LAS and the mean time."""
     found = [(scores(model, lang), time) for lang in LANGUAGES for model, time in [learn(lang)]]
     means = np.mean([(own.uas, own.las, time) for own, time in found], 0)
-    row(name, *(f"{value:.1f}" for value in (*(own.uas for own, _ in found), *means)))
+    row(name, *(own.uas for own, _ in found), *(means if las else means[::2]))
 
 
 def english():
     source, targets = ud("en_ewt", "train"), ["fr_gsd", "de_gsd"]
-    row("UAS / LAS", "fr", "de", "CPU seconds")
+    table("UAS / LAS", "fr", "de", "CPU seconds")
     model, time = timed(sp.transfer_direct, source)
     row("plain", *(both(model, language) for language in targets), f"{time:.0f}")
     runs = [timed(sp.transfer_direct, source, ud(language, "train")) for language in targets]
@@ -51,7 +48,7 @@ def others():
     def rest(language):
         return [ud(name, "train") for name in LANGUAGES if name != language]
 
-    row("UAS", *CODES, "mean", "mean LAS", "CPU seconds")
+    table("UAS", *CODES, "mean", "mean LAS", "CPU seconds")
     by_language("`induce`", lambda name: timed(sp.induce, ud(name, "train")))
     by_language("plain", lambda name: timed(sp.transfer_direct, rest(name)))
     by_language("`--target`", lambda name: timed(sp.transfer_direct, rest(name), ud(name, "train")))
@@ -64,7 +61,9 @@ def projection():
     def words(code):
         return [sentence.words for sentence in sp.read(pud[code])]
 
-    row("UAS / LAS", *targets, "CPU seconds")
+    if not has("eflomal", "projection"):
+        return
+    table("UAS / LAS", *targets, "CPU seconds")
     plain = timed(sp.transfer_direct, pud["en"])
     for name, learn in {
         "direct": lambda code: plain,
@@ -81,13 +80,15 @@ def projection():
 
 
 def classes():
-    row("UAS", *CODES, "mean", "mean LAS", "CPU seconds")
-    settings = {"classes": 32}
-    by_language("`induce`", lambda name: timed(sp.induce, ud(name, "train"), settings=settings))
+    def learn(name):
+        return timed(sp.induce, ud(name, "train"), settings={"classes": 32})
+
+    table("UAS", *CODES, "mean", "CPU seconds")
+    by_language("`induce`", learn, las=False)
 
 
 def features():
-    row("LAS on dev", "trees", "words of text", "without", "with classes")
+    table("LAS on dev", "trees", "words of text", "without", "with classes")
     for language, trees in ("en_ewt", 500), ("wo_wtb", 200), ("vi_vtb", 200):
         text = list(sp.read(ud(language, "train")))
         given = list(sp.read(ud(language, "train-500"))) if trees == 500 else text[::5][:trees]
@@ -105,4 +106,3 @@ if __name__ == "__main__":
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; by default all")
     for wanted in parser.parse_args().tables or TABLES:
         TABLES[wanted]()
-        print()

@@ -12,11 +12,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import SEMIPARSE, cost, craft, row, ud
+from common import QUICK, SEMIPARSE, cost, craft, note, row, table, ud
 
 import semiparse as sp
 
-POOL, LONGEST, SENTENCES, CORRECTIONS, PAUSE = 100_000, 40, 100, 2, 0.1
+POOL, SENTENCES = (500, 3) if QUICK else (100_000, 100)
+LONGEST, CORRECTIONS, PAUSE = 40, 2, 0.1
 
 
 def write_pool(treebank: Path, path: Path) -> None:
@@ -57,7 +58,7 @@ def annotate(port: int, formalism: str) -> dict[str, list[float]]:
         start = time.perf_counter()
         view = call(path, body)["sentence"]
         assert not view["warning"], view["warning"]
-        if busy and view["split"] == "train":
+        if (busy or QUICK) and view["split"] == "train":
             waits[kind].append(1000 * (time.perf_counter() - start))
         return view
 
@@ -74,11 +75,11 @@ def annotate(port: int, formalism: str) -> dict[str, list[float]]:
 
 
 def main() -> None:
-    row("kind of tree", "request", "count", "median, ms", "95th percentile", "longest")
-    row(*["---"] * 6)
-    for formalism, seeds, text in [
-        ("dependency", ud("en_ewt", "train-500"), ud("en_ewt", "train")),
-        ("constituency", craft() / "train-500.mrg", craft() / "train.mrg"),
+    table("model", "request", "median, ms", "95th percentile, ms")
+    notes = []
+    for model, formalism, seeds, text in [
+        ("arc", "dependency", ud("en_ewt", "train-500"), ud("en_ewt", "train")),
+        ("collins", "constituency", craft() / "train-500.mrg", craft() / "train.mrg"),
     ]:
         if sys.argv[1:] and formalism not in sys.argv:
             continue
@@ -95,15 +96,13 @@ def main() -> None:
                 finally:
                     server.terminate()
             models = len(sp.status(scratch).curve) - 1
-        for kind, some in waits.items():
-            row(
-                formalism,
-                kind,
-                len(some),
-                *(f"{n:.0f}" for n in np.percentile(some, [50, 95, 100])),
-            )
-        print(f"init: {made.cpu:.0f} CPU seconds, {made.megabytes:.0f} MB", file=sys.stderr)
-        print(f"{models} new models were put to work meanwhile", file=sys.stderr)
+        for kind in "next sentence", "correction and reparse":
+            row(f"`{model}`", kind, *map(round, np.percentile(waits[kind], [50, 95])))
+        notes.append(
+            f"With `{model}`, `init` took {made.cpu:.0f} CPU seconds and {made.megabytes:.0f} MB, "
+            f"and {models} new models were put to work during the sitting."
+        )
+    note("\n".join(notes))
 
 
 if __name__ == "__main__":
