@@ -2,6 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# WITH=neural adds PyTorch, which may be gigabytes. Without it, what needs it is not checked.
+WITH ?=
+TOOLS := $(addprefix $(VENV)/.tools-,dev $(WITH))
 SOURCES := pyproject.toml setup.py $(shell find semiparse -name '*.pyx' -o -name '*.px[di]')
 
 .PHONY: demo test contrib lint bench reference
@@ -9,27 +12,25 @@ SOURCES := pyproject.toml setup.py $(shell find semiparse -name '*.pyx' -o -name
 demo: $(VENV)/.installed
 	$(BIN)/semiparse demo
 
-test: $(VENV)/.installed $(VENV)/.tools
+test: $(VENV)/.installed $(TOOLS)
 	$(BIN)/pytest
 
 # They go beside the environment's own packages, so that only these tests find them.
-contrib: $(VENV)/.installed $(VENV)/.tools
+contrib: $(VENV)/.installed $(TOOLS)
 	rm -rf $(VENV)/contrib
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --target $(VENV)/contrib \
 	  $(dir $(wildcard contrib/*/pyproject.toml))
 	PYTHONPATH=$(abspath $(VENV))/contrib $(BIN)/pytest contrib
 
-lint: $(VENV)/.installed $(VENV)/.tools
+lint: $(VENV)/.installed $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy $$($(BIN)/pip show --quiet torch 2>/dev/null || echo --exclude plugins/neural)
 	$(BIN)/lint-imports
 
-# This takes about an hour and a half. BENCHMARKS="arcs sweep" runs only some.
-BENCHMARKS ?= pcfg parsers tagger valence induction arcs transfer workbench sweep neural
-bench: $(VENV)/.installed $(VENV)/.tools
-	set -e; for name in $(BENCHMARKS); do \
-	  $(BIN)/python benchmarks/$$name.py $$([ $$name != neural ] || echo build/neural); done
+# This takes hours. BENCHMARKS="arc sweep" runs only some parts, and BENCHMARKS=--list lists them.
+bench: $(VENV)/.installed $(TOOLS)
+	$(BIN)/python benchmarks/run.py $(BENCHMARKS)
 
 reference: $(VENV)/.installed
 	$(BIN)/python docs/reference.py
@@ -41,7 +42,7 @@ $(VENV)/.installed: $(SOURCES) | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-$(VENV)/.tools: pyproject.toml | $(BIN)/pip
+$(VENV)/.tools-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check $$($(BIN)/python -c \
-	  "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['dependency-groups']['dev'])")
+	  "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['dependency-groups']['$*'])")
 	touch $@
