@@ -87,27 +87,45 @@ cdef void emit(
 
 
 cdef inline void normalise(float* row, int tags) noexcept nogil:
-    cdef int t
+    cdef int t, lane
+    cdef float[8] sums  # one sum would make each addition wait for the last
     cdef float total = 0
-    for t in range(tags):
+    memset(sums, 0, sizeof(sums))
+    for t in range(tags // 8):
+        for lane in range(8):
+            sums[lane] += row[8 * t + lane]
+    for t in range(tags // 8 * 8, tags):
         total += row[t]
+    for lane in range(8):
+        total += sums[lane]
     total = 1 / total
     for t in range(tags):
         row[t] *= total
 
 
-cdef inline void carry(
-    const float* source, const float* chance, const float* step, int tags, float beam, float* target
+cdef inline bint carry(
+    const float* source, const float* chance, int count, int stride, const float* matrix, int tags,
+    float beam, float* target,
 ) noexcept nogil:
-    """target = source @ step, leaving out the tags whose chance is under the beam."""
-    cdef int s, t
-    cdef float mass
+    """target = source @ matrix, over the rows whose chance is in the beam. False if none is."""
+    cdef int i, t, held = 0, found = 0
+    cdef const float* row[4]
+    cdef float[4] mass
     memset(target, 0, tags * sizeof(float))
-    for s in range(tags):
-        if chance[s] > beam:
-            mass = source[s]
-            for t in range(tags):
-                target[t] += mass * step[s * tags + t]
+    for i in range(count):
+        if chance[i * stride] > beam:
+            row[held], mass[held] = matrix + i * tags, source[i * stride]
+            held, found = (held + 1) % 4, True
+            if not held:  # four rows at a time, for fewer loads and stores of the target
+                for t in range(tags):
+                    target[t] += (
+                        mass[0] * row[0][t] + mass[1] * row[1][t]
+                        + (mass[2] * row[2][t] + mass[3] * row[3][t])
+                    )
+    for i in range(held):
+        for t in range(tags):
+            target[t] += mass[i] * row[i][t]
+    return found
 
 
 cdef void infer(
@@ -121,7 +139,7 @@ cdef void infer(
     for word in range(words):
         at = word * tags
         if word:
-            carry(forward + at - tags, forward + at - tags, step, tags, beam, ratio + at)
+            carry(forward + at - tags, forward + at - tags, tags, 1, step, tags, beam, ratio + at)
         else:
             for t in range(tags):
                 ratio[t] = 1
@@ -132,7 +150,7 @@ cdef void infer(
         at = word * tags
         if word + 1 < words:
             carry(
-                ratio + at + tags, posterior + at + tags, step + tags * tags, tags, beam,
+                ratio + at + tags, posterior + at + tags, tags, 1, step + tags * tags, tags, beam,
                 chain.spare,
             )
         for t in range(tags):
@@ -140,22 +158,6 @@ cdef void infer(
         normalise(posterior + at, tags)
         for t in range(at, at + tags):
             ratio[t] = posterior[t] / ratio[t]
-
-
-cdef void count_pairs(
-    int words, int tags, const float* step, float beam, const Chain* chain, float weight,
-    float* pairs,
-) noexcept nogil:
-    cdef int word, s, t
-    cdef float mass
-    for word in range(words - 1):
-        for s in range(tags):
-            if chain.posterior[word * tags + s] > beam:
-                mass = weight * chain.forward[word * tags + s]
-                for t in range(tags):
-                    pairs[s * tags + t] += (
-                        mass * step[s * tags + t] * chain.ratio[(word + 1) * tags + t]
-                    )
 
 
 cdef inline void adagrad(float* weight, float* squares, float gradient, float rate) noexcept nogil:
@@ -226,6 +228,7 @@ cdef class Descent:
 
     cdef float[::1] weights, squares, pairs
     cdef float[:, :, ::1] step
+    cdef uint8_t[::1] touched  # the rows of ``pairs`` that this sentence has added to
     cdef int tags, room, size
     cdef float rate, beam, least
 
@@ -246,6 +249,7 @@ cdef class Descent:
                 self.weights[i], self.squares[i] = UNIT * weights[i], sums[squares[i]]
         self.tags, self.room, self.size = tags, room, weights.shape[0] - tags * tags
         self.pairs = np.zeros(tags * tags, np.float32)
+        self.touched = np.zeros(tags, np.uint8)
         self.step = steps_of(np.reshape(self.weights[self.size :], (tags, tags)))
         self.rate, self.beam, self.least = rate, beam, least
 
@@ -278,6 +282,18 @@ cdef class Descent:
                 self.learn(&text, &gold[first], weight[order[i]], memory)
             free(memory)
 
+    cdef void count_pairs(self, int words, const Chain* chain, float weight) noexcept nogil:
+        cdef int tags = self.tags, s, t
+        cdef float* sums = chain.spare
+        for s in range(tags):
+            if carry(
+                chain.forward + s, chain.posterior + s, words - 1, tags, chain.ratio + tags, tags,
+                self.beam, sums,
+            ):
+                self.touched[s] = True
+                for t in range(tags):
+                    self.pairs[s * tags + t] += weight * self.step[0, s, t] * sums[t]
+
     cdef void learn(
         self, const Text* text, const int* gold, float weight, float* memory
     ) noexcept nogil:
@@ -291,6 +307,7 @@ cdef class Descent:
         cdef float* weights = &self.weights[0]
         cdef float* squares = &self.squares[0]
         cdef float gradient
+        cdef bint whole = True
         guessed.spare = known.spare
         find_rows(text, rows)
         emit(text, weights, rows, 1, emission)
@@ -299,9 +316,17 @@ cdef class Descent:
             if gold[word] >= 0:
                 memset(emission + word * tags, 0, tags * sizeof(float))
                 emission[word * tags + gold[word]] = 1
-        infer(words, tags, emission, step, self.beam, &known)
-        count_pairs(words, tags, step, self.beam, &known, weight, &self.pairs[0])
-        count_pairs(words, tags, step, self.beam, &guessed, -weight, &self.pairs[0])
+            else:
+                whole = False
+        if whole:
+            known.posterior = emission
+            for word in range(words - 1):
+                self.pairs[gold[word] * tags + gold[word + 1]] += weight
+                self.touched[gold[word]] = True
+        else:
+            infer(words, tags, emission, step, self.beam, &known)
+            self.count_pairs(words, &known, weight)
+        self.count_pairs(words, &guessed, -weight)
         for word in range(words):
             for t in range(tags):
                 gradient = known.posterior[word * tags + t] - guessed.posterior[word * tags + t]
@@ -309,9 +334,12 @@ cdef class Descent:
                     for f in range(word * text.features, (word + 1) * text.features):
                         at = rows[f] + t
                         adagrad(weights + at, squares + at, weight * gradient, self.rate)
-        for at in range(tags * tags):
-            if fabsf(self.pairs[at]) > self.least:
-                s, t, f = at // tags, at % tags, self.size + at
-                adagrad(weights + f, squares + f, self.pairs[at], self.rate)
-                step[at] = step[(tags + t) * tags + s] = expf(weights[f])
-                self.pairs[at] = 0
+        for s in range(tags):
+            for t in range(tags if self.touched[s] else 0):
+                at = s * tags + t
+                if fabsf(self.pairs[at]) > self.least:
+                    f = self.size + at
+                    adagrad(weights + f, squares + f, self.pairs[at], self.rate)
+                    step[at] = step[(tags + t) * tags + s] = expf(weights[f])
+                    self.pairs[at] = 0
+            self.touched[s] = False
