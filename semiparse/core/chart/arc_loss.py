@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semiparse.core.chart import tree_crf
-from semiparse.core.chart.rules import Floats, Ints
+from semiparse.core.chart.rules import Floats, Ints, floats
 from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.data import DependencyTree, Sentence
 from semiparse.core.parse import lazy
@@ -53,16 +53,18 @@ class Labels:
         elsewhere = self.elsewhere - {"root"} or {"dep"}
         return np.array([[name in side for name in self.names] for side in (on_root, elsewhere)])
 
-    def masked(self, heads: Ints, scores: NDArray[Any]) -> Floats:
+    def masked(self, heads: Ints, scores: NDArray[Any]) -> NDArray[Any]:
         """A row of scores for each arc, with -inf for the labels that it cannot have."""
-        return np.where(self.allowed[np.minimum(heads, 1)], scores, np.float64(-np.inf))
+        penalties = np.where(self.allowed, np.float32(0), np.float32(-np.inf))
+        masked: NDArray[Any] = penalties.take(np.minimum(heads, 1), 0) + scores
+        return masked
 
     def log_chances(self, heads: Ints, scores: NDArray[Any]) -> Floats:
         """log P(label | arc), from a row of scores for each arc."""
         logs = self.masked(heads, scores)
         logs -= logs.max(1, keepdims=True)
-        logs -= np.log(np.exp(logs).sum(1, keepdims=True))
-        return logs
+        # The exponentials take the scores' own precision, as single is many times faster.
+        return floats(logs - np.log(np.exp(logs).sum(1, float, keepdims=True)))
 
     def dump(self) -> list[list[str]]:
         """As JSON."""
@@ -135,6 +137,8 @@ class Evidence(NamedTuple):
 
     def narrowed(self, log_chances: Floats) -> tuple[Floats, Floats]:
         """For `arcs`: the log of the chance of the labels that are left, and each one's share."""
+        if np.count_nonzero(self.labels) == len(self.labels):  # one each
+            return log_chances[self.labels], self.labels.astype(float)
         logs = np.where(self.labels, log_chances, -np.inf)
         top = logs.max(1, keepdims=True)
         shares = np.exp(logs - top)
@@ -179,7 +183,7 @@ def loss(
         kept, wanted = given(np.where(layout.by_cell(unfit), *costs))
     fit = np.isfinite(kept) & np.isfinite(totals)
     weights = weights * fit
-    shares = np.exp(log_chances) - shares
+    shares = np.exp(log_chances.astype(label_scores.dtype)) - shares
     shares *= (wanted[cells] * weights[layout.sentence[words]])[:, None]
     value = float(weights[fit] @ (totals[fit] - kept[fit]))
     return Loss(value, (expected - wanted) * layout.by_cell(weights), shares)

@@ -25,6 +25,8 @@ from semiparse.core.parse import lazy
 T = TypeVar("T")
 
 _ARCS_AT_ONCE = 4096
+_NEGLIGIBLE = -80
+"""The log of a chance that adds nothing to an entropy, and is still a normal float."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -234,15 +236,16 @@ class LabelledParse(ArcParse):
             for score, heads, labels in itertools.islice(found, k)
         ]
 
+    def _mean_logs(self, logs: Floats) -> Any:
+        logs = np.maximum(logs, _NEGLIGIBLE).astype(self._scored.scores.dtype)
+        return np.einsum("ij,ij->i", np.exp(logs), logs)
+
     @lazy
     def entropy(self) -> float:
         if self.failed:
             return 0.0
         chances = self.arc_marginals
-        means = self._over_labels(
-            chances > self._scored.floor,
-            lambda logs: (np.exp(logs) * np.maximum(logs, -1e3)).sum(1),
-        )
+        means = self._over_labels(chances > self._scored.floor, self._mean_logs)
         return tree_crf.entropy(self._scores + means, chances, self.log_total)
 
     @lazy
