@@ -161,3 +161,25 @@ def test_refusals_come_before_any_example_is_read(settings, message):
     examples = (pytest.fail("an example was read") for _ in range(1))
     with pytest.raises(sp.SemiparseError, match=message):
         sp.train("ensemble", examples, settings=settings)
+
+
+def test_members_share_what_they_have_alike_and_answer_as_they_would_alone(toy, tmp_path):
+    ensemble("pcfg,collins,ltag:prune=0.01,ltag", toy[:30]).save(tmp_path / "m.spm")
+    model = sp.train(tmp_path / "m.spm", toy[30:40])
+    model.save(tmp_path / "m.spm")
+    for own in (model, sp.load(tmp_path / "m.spm")):
+        _, first, _, last = (member.model.grammar.trained for member in own.grammar.team)
+        assert first.tagger is last.tagger
+        assert first.coarse.form is last.coarse.form
+    alone = [
+        sp.train(sp.train(name, toy[:30], settings=settings), toy[30:40])
+        for name, settings in [
+            ("pcfg", {}),
+            ("collins", {}),
+            ("ltag", {"prune": 0.01}),
+            ("ltag", {}),
+        ]
+    ]
+    for both, *each in zip(*(m.parse(toy[40:50]) for m in (own, *alone)), strict=True):
+        mean = {span: sum(p.marginals.get(span, 0) for p in each) / 4 for span in both.marginals}
+        assert both.marginals == pytest.approx(mean)

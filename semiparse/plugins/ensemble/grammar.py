@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import attrs
@@ -14,6 +15,7 @@ from semiparse.core.model import Model
 from semiparse.core.modelfile import created, described, filed, unfiled
 from semiparse.core.options import is_trained, learned, option, with_settings
 from semiparse.core.parse import lazy
+from semiparse.core.sharing import sharing
 from semiparse.core.training import Trainer
 
 if TYPE_CHECKING:
@@ -118,10 +120,14 @@ class Ensemble(Grammar):
             header = {kind: described(kind, component) for kind, component in components}
             members.append({**header, "given": given, "data": data})
             arrays |= filed(str(number), own)
-        return {"members": members, "seen": self.seen}, arrays
+        twins = _twins(arrays)
+        stored = {name: array for name, array in arrays.items() if name not in twins}
+        return {"members": members, "seen": self.seen, "twins": twins}, stored
 
+    @sharing()
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        team = []
+        team, twins = [], data.get("twins", {})
+        arrays = {**arrays, **{name: arrays[other] for name, other in twins.items()}}
         for number, member in enumerate(data["members"]):
             grammar, parser, learner = (created(kind, member[kind]) for kind in _KINDS)
             grammar = grammar.restore(member["data"], unfiled(str(number), arrays))
@@ -132,3 +138,13 @@ class Ensemble(Grammar):
             raise ValueError("its members are for different kinds of tree")
         seen = Seen(int(data["seen"][0]), str(data["seen"][1])) if data["seen"] else None
         return attrs.evolve(self, trained=tuple(team), seen=seen)
+
+
+def _twins(arrays: Arrays) -> dict[str, str]:
+    """For each array that repeats an earlier one, as a shared tagger's does, that one's name."""
+    first: dict[object, str] = {}
+    earliest = {
+        name: first.setdefault((a.dtype.str, a.shape, hashlib.sha256(a.tobytes()).digest()), name)
+        for name, a in arrays.items()
+    }
+    return {name: other for name, other in earliest.items() if name != other}

@@ -11,6 +11,7 @@ import attrs
 from semiparse.core.data import Sentence
 from semiparse.core.interfaces import Grammar, Learner, Training
 from semiparse.core.model import Model
+from semiparse.core.sharing import sharing
 from semiparse.plugins.ensemble.grammar import Ensemble, Member, Seen
 
 
@@ -55,7 +56,8 @@ class Members(Learner):
             return holding(member.learner.learn(member.model.grammar, own, aids))
 
         seen = None if _incremental(grammar) else _seen(listed)
-        return attrs.evolve(grammar, trained=tuple(map(taught, grammar.team)), seen=seen)
+        with sharing():
+            return attrs.evolve(grammar, trained=tuple(map(taught, grammar.team)), seen=seen)
 
 
 def _incremental(grammar: Ensemble) -> bool:

@@ -13,6 +13,7 @@ from semiparse.core.errors import SetupError
 from semiparse.core.interfaces import Grammar, Parser
 from semiparse.core.options import option
 from semiparse.core.parse import QUESTIONS, Parse
+from semiparse.core.sharing import sharing
 from semiparse.plugins.ensemble.arcs import ArcVote
 from semiparse.plugins.ensemble.brackets import BracketVote
 from semiparse.plugins.ensemble.grammar import Ensemble
@@ -64,7 +65,8 @@ class Combine(Parser):
         return [self._combined(grammar, s, [votes.pop() for votes in columns]) for s in sentences]
 
     def _combined(self, grammar: Ensemble, sentence: Sentence, votes: list[Vote]) -> Parse:
-        cast = [vote for vote in votes if not vote.parse.failed]
+        with sharing():  # the members' charts are built here
+            cast = [vote for vote in votes if not vote.parse.failed]
         if not cast or not sentence.words:
             return FailedVote(sentence, votes[0].parse)
         total = sum(vote.weight for vote in cast)

@@ -14,6 +14,7 @@ from semiparse.core.estimation import Counting
 from semiparse.core.heads import HeadRules, heads_for
 from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, once_trained, option
+from semiparse.core.sharing import shared
 from semiparse.core.stored import checked
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import Inventory, word_codes
@@ -54,7 +55,8 @@ class Lexicalised(Counting):
         if not listed:
             return self
         old = self.parameters
-        coarse = (old.coarse if old else _COARSE).add(listed)  # first, as it checks the trees
+        pcfg, taggers = (old.coarse, old.tagger) if old else (_COARSE, None)
+        coarse = shared(lambda: pcfg.add(listed), pcfg.form, *listed)  # first: it checks the trees
         inventory = (
             old.inventory.copy() if old else self.new_inventory(heads_for(self.heads, listed))
         )
@@ -63,7 +65,7 @@ class Lexicalised(Counting):
         automaton = inventory.automaton(events, self.smoothing)
         for tree, program in zip(listed, programs, strict=True):
             automaton.count(program, word_codes(tree.words), tree.weight)
-        tagger = (old.tagger if old else Taggers()).add(listed)
+        tagger = shared(lambda: (taggers or Taggers()).add(listed), taggers, *listed)
         return attrs.evolve(
             self, parameters=Parameters(coarse, tagger, inventory, events, self.smoothing)
         )
@@ -85,9 +87,10 @@ class Lexicalised(Counting):
         if not keys.all() or counts.min(initial=0) < 0:
             raise ValueError("its counts are out of range")
         events = Events(keys, counts)
+        tags, weights = data["tagger"], unfiled("tagger", arrays)
         parameters = Parameters(
             _COARSE.restore(data["coarse"], unfiled("coarse", arrays)),
-            Taggers.restore(data["tagger"], unfiled("tagger", arrays)),
+            shared(lambda: Taggers.restore(tags, weights), repr(tags), *weights.values()),
             inventory,
             events,
             self.smoothing,

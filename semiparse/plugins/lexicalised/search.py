@@ -15,6 +15,7 @@ from semiparse.core.chart.search import Emissions
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError
 from semiparse.core.parse import lazy
+from semiparse.core.sharing import shared
 from semiparse.plugins.lexicalised.chart import Tables, forest_of
 from semiparse.plugins.lexicalised.events import Events
 from semiparse.plugins.lexicalised.inventory import BASE, Inventory, word_codes
@@ -105,13 +106,9 @@ class Search:
         self, sentence: Sentence, prune: float, beam: float, tagger: float, edges: int
     ) -> Found:
         """The derivations that keep to the sentence's tags and brackets. See `HeadDriven`."""
-        emissions = tagged_emissions(self.coarse, sentence)
-        probability = emissions.coarse.take(self._tag_of_label, axis=1)
-        if tagger:
-            marginals = self._tagger.marginals(sentence.words).take(self._column, axis=1)
-            vote = (marginals * self._tagged + _LEAST_VOTE) ** tagger
-            by_symbol = vote.take(self.rules.label[: self.rules.lexical], axis=1)
-            emissions = Emissions(emissions.fine * by_symbol, emissions.coarse * vote)
+        inputs = self.coarse, self._tagger, sentence, tagger
+        plain, emissions = shared(lambda: self._emissions(sentence, tagger), *inputs)
+        probability = plain.coarse.take(self._tag_of_label, axis=1)
         leaves = emissions.coarse.take(self._tag_of_label, axis=1)
         words = self._tables, word_codes(sentence.words), probability, leaves
         known = constraints_of(sentence, self.rules)
@@ -126,7 +123,7 @@ class Search:
             return forest_of(*words, allowed, known, width, beam * factor * _SUPERTAGS, edges)
 
         for widening in _WIDENINGS:
-            coarse = self.coarse.search.forest(sentence, emissions, prune * widening * _COARSER)
+            coarse = self._coarsely(sentence, emissions, prune * widening * _COARSER)
             if not coarse.root:
                 break
             forest = attempt(coarse, widening)
@@ -138,10 +135,24 @@ class Search:
                 break
         return Found(coarse, True)
 
+    def _emissions(self, sentence: Sentence, power: float) -> tuple[Emissions, Emissions]:
+        """The PCFG's, and those times the tagger's vote."""
+        plain = tagged_emissions(self.coarse, sentence)
+        if not power:
+            return plain, plain
+        marginals = self._tagger.marginals(sentence.words).take(self._column, axis=1)
+        vote = (marginals * self._tagged + _LEAST_VOTE) ** power
+        by_symbol = vote.take(self.rules.label[: self.rules.lexical], axis=1)
+        return plain, Emissions(plain.fine * by_symbol, plain.coarse * vote)
+
+    def _coarsely(self, sentence: Sentence, emissions: Emissions, threshold: float) -> Forest:
+        inputs = sentence, emissions, threshold
+        return shared(lambda: self.coarse.search.forest(*inputs), self.coarse, *inputs)
+
     def _allowed(self, coarse: Forest, n: int, threshold: float) -> Ints:
         """Rows of start, end, label and parent."""
         size = len(self.rules.names)
-        parts, values = coarse.marginals(self._with_parent)
+        parts, values = shared(lambda: coarse.marginals(self._with_parent), coarse)
         parts = parts[values[:, 0] >= threshold]
         label, parent = np.divmod(parts[:, 2], size + 2)
         return ints(

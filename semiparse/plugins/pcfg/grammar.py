@@ -13,8 +13,9 @@ from semiparse.core.data import ConstituencyTree, Formalism, Sentence, Tree
 from semiparse.core.errors import InputError, Place, SemiparseError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Parametric, unlabelled
 from semiparse.core.files import StrPath
-from semiparse.core.options import learned, once_trained, option
+from semiparse.core.options import learned, once_trained, option, values_of
 from semiparse.core.parallel import batches
+from semiparse.core.sharing import shared
 from semiparse.core.spelling import normal_form
 from semiparse.plugins.pcfg.counts import Counts, count
 from semiparse.plugins.pcfg.form import Form
@@ -111,11 +112,16 @@ class Pcfg(Counting, Parametric):
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         if data["form"] == "treebank":
-            counts = Treebank.restored_counts(data, arrays, self.vertical - 1, self.horizontal)
-            form = Treebank(counts, self.smoothing, self.rare)
-            form.check()
+            inputs = repr((values_of(self), data)), *arrays.values()
+            form = shared(lambda: self._treebank(data, arrays), *inputs)
             return attrs.evolve(self, form=form)
         return attrs.evolve(self, form=Listed(Productions(data["names"], data["words"], **arrays)))
+
+    def _treebank(self, data: dict[str, Any], arrays: Arrays) -> Treebank:
+        counts = Treebank.restored_counts(data, arrays, self.vertical - 1, self.horizontal)
+        form = Treebank(counts, self.smoothing, self.rare)
+        form.check()
+        return form
 
     def read(self, path: StrPath) -> Self:
         productions = read_productions(path)
