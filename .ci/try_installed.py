@@ -18,8 +18,8 @@ import urllib.request
 from pathlib import Path
 
 import semiparse
-from semiparse.cli.toy_treebank import generate
 from semiparse.core.chart import _dense_baseline, processor
+from semiparse.core.toy_treebank import generate
 
 PROGRAM = Path(sys.executable).with_name("semiparse")
 PATIENCE = 300  # seconds

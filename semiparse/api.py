@@ -54,10 +54,10 @@ from semiparse.core.parse import QUESTIONS, Parse, lazy
 from semiparse.core.penalties import Arcs, Constraint, Penalty
 from semiparse.core.registry import create, find, list_plugins, register
 from semiparse.core.runs import learn
-from semiparse.core.selection import select
 from semiparse.core.tagging import Tagger
 from semiparse.core.training import assess, train
 from semiparse.induction import induce
+from semiparse.selection import select
 from semiparse.transfer.direct import transfer_direct
 from semiparse.transfer.project import project_trees, transfer_project
 from semiparse.workbench.exporting import export

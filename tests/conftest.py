@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from semiparse.cli import main
-from semiparse.cli.toy_treebank import generate
 from semiparse.core.chart.processor import instruction_sets
+from semiparse.core.toy_treebank import generate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

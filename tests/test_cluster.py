@@ -236,3 +236,9 @@ def test_what_is_missing_is_named(cli, monkeypatch):
         pass
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert "semiparse[cluster]" in cli("parse", "right", "-", "--scheduler", "", status=1).output
+
+
+def test_a_fetched_parse_has_the_answers_of_its_own_kind(address, pcfg, toy):
+    with sp.cluster(address):
+        (parse,) = pcfg.parse(toy[:1])
+    assert parse.mended is False and not hasattr(parse, "nothing")

@@ -359,3 +359,13 @@ def test_a_pool_of_the_other_kind_of_tree_is_refused_at_once(cli, files, file, t
     assert "line 1: this is a dependency tree" in cli(*files, "--pool", pool, status=1).stderr
     assert not (tmp_path / "run").exists()
     assert "needs a folder" in cli(*files, "-o", "-", status=1).stderr
+
+
+def test_the_demo_spares_another_report(cli, file, tmp_path):
+    report = file("report.html", "mine")
+    assert "no other report.html" in cli("demo", "-o", tmp_path, status=1).stderr
+    assert report.read_text() == "mine"
+
+
+def test_a_file_that_the_system_refuses_gets_a_message(cli):
+    assert "name too long" in cli("demo", "-o", "x" * 300, status=1).stderr

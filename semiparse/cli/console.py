@@ -49,12 +49,15 @@ def messages() -> Iterator[None]:
 
 
 def last_words(error: BaseException) -> BaseException:
-    """What ends the process. A lack of room or of memory becomes a message and exit status 1."""
+    """What ends the process. A file's fault, or a lack of room or memory, becomes a message."""
     if isinstance(error, MemoryError):
         say("Error: there is not enough memory")
         error = SystemExit(1)
     elif isinstance(error, OSError) and error.errno in _NO_ROOM:
         say(f"Error: {error.filename or 'the output'} cannot be written: {error.strerror}")
+        error = SystemExit(1)
+    elif isinstance(error, OSError) and error.filename and error.strerror:
+        say(f"Error: {error.filename}: {error.strerror}")
         error = SystemExit(1)
     if isinstance(error, SystemExit) and error.code and sys.stdout:
         try:
@@ -94,6 +97,6 @@ def rounds_shown(rounds: int) -> Iterator[Callable[[Loop], None]]:
                         f", {k} {loop.metric} {v:.2f}" for k, v in scores.items() if v is not None
                     )
                 )
-            bar.update(1)
+            bar.update(loop.round - bar.pos)  # a run may go on from any round
 
         yield on_round

@@ -8,7 +8,8 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import rounds_shown, say
-from semiparse.cli.toy_treebank import generate
+from semiparse.core.errors import SetupError
+from semiparse.core.toy_treebank import generate
 
 _SEED, _TEST, _POOL = 10, 1000, 3000
 _ROUNDS, _BATCH, _CANDIDATES = 10, 10, 1000
@@ -28,6 +29,9 @@ def demo(output: str, seed: int, jobs: int | None) -> None:
     from semiparse.core.report import write_report
 
     folder = Path(output)
+    report = folder / runs.REPORT
+    if output == "-" or (report.exists() and not any(folder.glob("tree-entropy-seed-*"))):
+        raise SetupError(f"the demo needs a folder with no other {runs.REPORT}; give -o DIR")
     trees = list(generate(_SEED + _TEST + _POOL))
     say(f"A PCFG starts from {_SEED} generated trees, and asks for {_BATCH} more in each round.")
     loops = {}
@@ -51,7 +55,6 @@ def demo(output: str, seed: int, jobs: int | None) -> None:
             )
     curves = {name: loop.curve for name, loop in loops.items()}
     facts = {"treebank": "generated for this demo; real ones give other figures", "seed": seed}
-    report = folder / runs.REPORT
     write_report(report, curves, title="Sample selection against random", metric="F1", facts=facts)
 
     parse = next(loops["tree-entropy"].students[0].kept.parse([_SENTENCE]))

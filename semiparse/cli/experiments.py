@@ -35,10 +35,6 @@ def _files(name: str, help: str) -> _Decorator:
     return click.option(name, multiple=True, metavar="FILE", help=help)
 
 
-def _number(name: str, help: str, least: int = 1) -> _Decorator:
-    return click.option(name, type=click.IntRange(min=least), metavar="N", help=help)
-
-
 @click.command()
 @click.argument("experiment")
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", help="For the results.")
@@ -46,15 +42,15 @@ def _number(name: str, help: str, least: int = 1) -> _Decorator:
 @_files("--test", "Trees for the curves; they steer nothing.")
 @_files("--dev", "Trees that decide which round's model is kept.")
 @_files("--labelled", "The seed trees.  [default: drawn from the pool]")
-@_number("--labelled-size", "Draw so many seed trees.")
-@_number("--pool-size", "Draw so many sentences of the pool.")
+@options.number("--labelled-size", "Draw so many seed trees.")
+@options.number("--pool-size", "Draw so many sentences of the pool.")
 @click.option("--seeds", metavar="N,N,...", callback=_seeds, help="The random seeds.")
 @click.option("--only", multiple=True, metavar="NAME", help="Run this strategy, and the baseline.")
 @click.option("--baseline", metavar="NAME", help="The strategy that savings are against.")
-@_number("--rounds", "For every strategy.", least=0)
-@_number("--batch", "For every strategy.")
-@_number("--candidates", "For every strategy.")
-@_number("--assess-every", "For every strategy.")
+@options.number("--rounds", "For every strategy.", least=0)
+@options.number("--batch", "For every strategy.")
+@options.number("--candidates", "For every strategy.")
+@options.number("--assess-every", "For every strategy.")
 @click.option(
     "--list",
     is_flag=True,

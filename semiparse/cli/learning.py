@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,26 +9,18 @@ import click
 
 from semiparse.cli import options
 from semiparse.cli.console import progress, rounds_shown, say
-from semiparse.cli.options import Command
 from semiparse.core.errors import Waiting
 from semiparse.core.files import check_writable
 from semiparse.core.formats import format_of, read, write
 from semiparse.core.formats.converting import refuse_overwriting
-
-_scorer = click.option("--scorer", metavar="NAME", help="[default: tree-entropy]")
-_selector = click.option("--selector", metavar="NAME", help="[default: top]")
-
-
-def _number(name: str, help: str, least: int = 1, **more: Any) -> Callable[[Command], Command]:
-    return click.option(name, type=click.IntRange(min=least), metavar="N", help=help, **more)
 
 
 @click.command()
 @click.argument("model_file")
 @click.argument("pool")
 @click.option("-n", type=click.IntRange(min=1), required=True, help="How many sentences.")
-@_scorer
-@_selector
+@click.option("--scorer", metavar="NAME", help="[default: expected-errors]")
+@click.option("--selector", metavar="NAME", help="[default: top]")
 @click.option("--exclude", metavar="FILE", multiple=True, help="Sentences to pass over.")
 @options.output
 @options.output_format
@@ -50,7 +41,7 @@ def select(
 
     They are written as text, one a line, or in a format for trees with the model's proposals.
     """
-    from semiparse.core import selection
+    from semiparse import selection
 
     refuse_overwriting([model_file, pool, *exclude], output, reading["format"])
     check_writable(output)
@@ -77,18 +68,22 @@ def select(
 @click.option("--selector", metavar="NAME", help="[default: the loop's]")
 @click.option("--oracle", metavar="NAME", help="[default: gold, if the loop asks one]")
 @click.option("--partial", is_flag=True, help="Ask only about the doubtful parts.")
-@_number("--rounds", "[default: the loop's, or until --budget is spent]", least=0)
-@_number("--batch", "The most sentences chosen a round for each model.  [default: the loop's]")
-@_number("--candidates", "Sentences scored a round.  [default: in proportion to the batch]")
-@_number("--budget", "The most to ask the oracle for in all.")
-@_number("--round-budget", "The most to ask the oracle for in a round.")
+@options.number("--rounds", "[default: the loop's, or until --budget is spent]", least=0)
+@options.number(
+    "--batch", "The most sentences chosen a round for each model.  [default: the loop's]"
+)
+@options.number("--candidates", "Sentences scored a round.  [default: in proportion to the batch]")
+@options.number("--budget", "The most to ask the oracle for in all.")
+@options.number("--round-budget", "The most to ask the oracle for in a round.")
 @click.option(
     "--unit",
     type=click.Choice(["parts", "words", "sentences"]),
     default="parts",
     help="What the budgets count.  [default: parts]",
 )
-@_number("--assess-every", "Score --test every N rounds, and at the end.  [default: 1]", default=1)
+@options.number(
+    "--assess-every", "Score --test every N rounds, and at the end.  [default: 1]", default=1
+)
 @options.reading
 @options.seed
 @options.jobs

@@ -21,19 +21,12 @@ from semiparse.induction import MODEL
 if TYPE_CHECKING:
     from semiparse.core.model import Model
 
-_model_file = click.option(
-    "-o", "--output", required=True, metavar="OUT", help="The model file to write."
-)
-_learner = click.option(
-    "--learner", metavar="NAME", help="How to learn.  [default: the model's own]"
-)
-
 
 @click.command()
 @click.argument("model")
 @click.argument("files", metavar="FILE...", nargs=-1)
-@_model_file
-@_learner
+@options.model_file
+@options.learner
 @click.option("--dev", metavar="FILE", help="Trees to report accuracy on, and to choose a step by.")
 @click.option("--report", metavar="FILE.html", help="Write a page that shows what was learned.")
 @options.reading
@@ -67,13 +60,13 @@ def train(
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@_model_file
+@options.model_file
 @click.option(
     "--model",
     metavar="NAME",
     help=f"Or a model or grammar file to go on from.  [default: {MODEL}; with --learner, its own]",
 )
-@_learner
+@options.learner
 @click.option(
     "--report",
     metavar="FILE.html",

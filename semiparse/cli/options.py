@@ -41,6 +41,12 @@ _settings = click.option(
 output = click.option(
     "-o", "--output", default="-", metavar="OUT", help="Where to write.  [default: standard output]"
 )
+model_file = click.option(
+    "-o", "--output", required=True, metavar="OUT", help="The model file to write."
+)
+learner = click.option(
+    "--learner", metavar="NAME", help="How to learn.  [default: the model's own]"
+)
 output_format = click.option(
     "--to", metavar="FORMAT", help="The output's format, if its extension does not say."
 )
@@ -51,6 +57,11 @@ _READING = {
     "tokenizer": {"metavar": "NAME", "help": "The plugin that splits raw text."},
     "tagset": {"metavar": "NAME|FILE", "help": "Conventions of bracketed input.  [default: penn]"},
 }
+
+
+def number(name: str, help: str, least: int = 1, **more: Any) -> Callable[[Command], Command]:
+    """An option that takes a whole number."""
+    return click.option(name, type=click.IntRange(min=least), metavar="N", help=help, **more)
 
 
 def jobs(command: Command) -> Command:

@@ -17,9 +17,6 @@ from semiparse.transfer import MODEL
 _model = click.option(
     "--model", default=MODEL, metavar="NAME", help=f"The parser to train.  [default: {MODEL}]"
 )
-_learner = click.option(
-    "--learner", metavar="NAME", help="How it learns.  [default: the model's own]"
-)
 
 
 @click.group()
@@ -44,10 +41,10 @@ def _check_outputs(inputs: list[str | None], outputs: list[str]) -> None:
 
 @transfer.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option("-o", "--output", required=True, metavar="OUT", help="The model file to write.")
+@options.model_file
 @click.option("--target", metavar="FILE", help="Tagged text to adapt to. Its heads are not read.")
 @_model
-@_learner
+@options.learner
 @options.reading
 @options.seed
 @options.jobs
@@ -95,7 +92,7 @@ def direct(
     "--save-alignments", multiple=True, metavar="FILE", help="Write them; once for each SOURCE."
 )
 @_model
-@_learner
+@options.learner
 @options.reading
 @options.seed
 @options.jobs

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import json
+import re
 import time
 from collections import Counter
 from pathlib import Path
@@ -29,6 +30,12 @@ from semiparse.core.students import Lesson, Student
 from semiparse.core.tagset import TagSet
 
 FOLDER = "state"
+
+
+def round_of(name: str) -> int | None:
+    """The round that a file makes count, if it is such a file."""
+    found = re.fullmatch(rf"{FOLDER}/round-(\d+)\.json", name)
+    return int(found[1]) if found else None
 
 
 def _format(tree: Tree) -> Format:
@@ -188,11 +195,10 @@ class Checkpoints:
     def _read(
         self, n: int, states: list[dict[str, Any]]
     ) -> tuple[Model, Model, list[tuple[dict[str, Any], list[Lesson]]]]:
-        student, seed = self._loop.students[n], self._loop.seed
-        parser = student.model.parser.seeded(seed) if seed else student.model.parser
+        student = self._loop.students[n]
         last = self._model_path(student, len(states) - 1)
         kept = self.kept_path(student, states[-1]["rows"][n]["kept"])
-        models = {path: Model(modelfile.read(path)[0], parser) for path in {last, kept}}
+        models = {path: Model(*modelfile.read(path)) for path in {last, kept}}
         rounds = []
         for state in states:
             own, tagsets = state["students"][n], state["tagsets"]

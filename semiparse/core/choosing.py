@@ -8,16 +8,29 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 
+from semiparse.core import registry
 from semiparse.core.annotation import identity
 from semiparse.core.cast import Cast
 from semiparse.core.data import Sentence, Tree
-from semiparse.core.interfaces import Candidates, Question
+from semiparse.core.errors import SetupError
+from semiparse.core.interfaces import Candidates, Question, Selector
 from semiparse.core.interviews import Interview, together
 from semiparse.core.model import Model
 from semiparse.core.pool import Pool
-from semiparse.core.selection import chosen
 from semiparse.core.spending import Budget
 from semiparse.core.survey import Survey
+
+
+def chosen(
+    selector: Selector, candidates: Candidates, n: int, rng: np.random.Generator
+) -> list[int]:
+    """What a selector picks, checked."""
+    picks = [int(pick) for pick in selector.select(candidates, n, rng)]
+    valid = set(picks).intersection(range(len(candidates.sentences)))
+    if len(valid) != len(picks) or len(picks) > n:
+        name = registry.name_of("selector", selector)
+        raise SetupError(f"the selector {name!r} must pick at most {n} different candidates")
+    return picks
 
 
 @attrs.define

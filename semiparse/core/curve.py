@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Iterable, Sequence
 
 import attrs
 
-from semiparse.core.files import StrPath, write_text
+from semiparse.core.files import StrPath
+from semiparse.core.spreadsheets import write_csv
 
 SPENT = ("parts", "reviewed", "corrected", "missing", "spurious", "read")
 """The costs that are the whole run's: the oracle's work for all its parsers, each counted once."""
@@ -58,15 +58,4 @@ def write_curve(path: StrPath, rounds: Iterable[Round], details: bool = False) -
     """Write a CSV file with a row for each round. With ``details``, it has every field."""
     rows = list(rounds)
     names = list(attrs.fields_dict(Round)) if details else columns(rows)
-    with write_text(path) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(names)
-        writer.writerows([_cell(getattr(row, name)) for name in names] for row in rows)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        text = " ".join(value.split())
-        # A spreadsheet would run a cell that starts with one of these as a formula.
-        return f"'{text}" if text.startswith(tuple("=+-@＝＋－＠")) else text
-    return round(value, 4) if isinstance(value, float) else value
+    write_csv(path, names, ([getattr(row, name) for name in names] for row in rows))

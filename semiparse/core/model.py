@@ -141,6 +141,12 @@ class _Fetched(Parse):
             return getattr(self._again, name)
         return super().__getattribute__(name)
 
+    def __getattr__(self, name: str) -> Any:
+        """What only its own kind of parse has, such as ``mended``."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._again, name)
+
 
 def check_model_name(path: StrPath) -> None:
     """Refuse to put a model where a treebank or a text is, or is expected."""
@@ -177,9 +183,7 @@ def load(
 
 def is_name(model: str) -> bool:
     """Whether this is a grammar's name, and no model file has that name too."""
-    if Path(model).suffix or modelfile.looks_like_one(model):
-        return False
-    return any(entry.name == model for entry, _ in registry.working("grammar"))
+    return registry.has("grammar", model) and not modelfile.looks_like_one(model)
 
 
 def _open(path: StrPath) -> tuple[Grammar, Parser | str]:
@@ -199,10 +203,11 @@ def components_of(model: ModelLike) -> tuple[Grammar, Parser | str]:
     """The grammar and the parser of a model, a grammar, a grammar's name, or a model file."""
     if isinstance(model, Model):
         return model.grammar, model.parser
-    if isinstance(model, str) and not Path(model).suffix:
-        names = (entry.name for entry, _ in registry.working("grammar"))
-        if not modelfile.looks_like_one(model) or model in names:
-            model = registry.create("grammar", model)
+    if isinstance(model, str) and (
+        registry.has("grammar", model)
+        or not (Path(model).suffix or modelfile.looks_like_one(model))
+    ):
+        model = registry.create("grammar", model)
     if isinstance(model, Grammar):
         return model, model.default_parser
     return _open(model)

@@ -17,8 +17,6 @@ from semiparse.core.model import ModelLike
 from semiparse.core.modelfile import EXTENSION
 from semiparse.core.report import write_report
 
-__all__ = ["CURVE", "DETAILS", "REPORT", "SETTINGS", "TREE_EXTENSIONS", "describe", "learn"]
-
 REPORT, DETAILS = "report.html", "details.csv"
 TREE_EXTENSIONS = {"constituency": ".mrg", "dependency": ".conllu"}
 

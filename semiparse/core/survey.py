@@ -97,12 +97,8 @@ class Survey:
         questions: frozenset[str],
         jobs: int | None,
     ) -> None:
-        self.models, self.sentences, self._questions, self._jobs = (
-            models,
-            sentences,
-            questions,
-            jobs,
-        )
+        self.models, self.sentences = models, sentences
+        self._questions, self._jobs = questions, jobs
         self._records: list[dict[int, Parse]] = [{} for _ in models]
 
     def scores(self, count: int, scorer: Scorer, right: Sequence[Sentence]) -> list[np.ndarray]:

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from semiparse.cli.toy_treebank import generate
 from semiparse.core import registry
 from semiparse.core.data import Formalism, Sentence, Tree
 from semiparse.core.errors import SetupError
@@ -23,6 +22,7 @@ from semiparse.core.interfaces import Grammar
 from semiparse.core.model import Model, ModelLike
 from semiparse.core.options import converted, is_trained, options_of
 from semiparse.core.parse import Parse, lazy
+from semiparse.core.toy_treebank import generate
 from semiparse.core.training import Trainer
 
 FORMALISMS: tuple[Formalism, ...] = ("constituency", "dependency")

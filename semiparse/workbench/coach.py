@@ -10,13 +10,12 @@ import numpy as np
 
 from semiparse.core import registry
 from semiparse.core.annotation import unseen
-from semiparse.core.choosing import Chooser
+from semiparse.core.choosing import Chooser, chosen
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.interfaces import Candidates
 from semiparse.core.model import Model
 from semiparse.core.options import is_trained
 from semiparse.core.pool import Pool
-from semiparse.core.selection import chosen
 from semiparse.core.spending import Budget
 from semiparse.workbench import measuring
 from semiparse.workbench.draft import Draft

@@ -7,6 +7,8 @@ import attrs
 import pytest
 
 import semiparse as sp
+from semiparse.core.checkpoints import Checkpoints
+from semiparse.core.experiments import grid
 from semiparse.core.training import Trainer
 
 
@@ -102,3 +104,34 @@ def test_a_folder_with_no_usable_state_is_done_again(phrases, tmp_path, fault):
     for name in "old", "new":
         phrases.run("sample-selection", 2, folder=tmp_path / name)
     assert results(tmp_path / "old") == results(tmp_path / "new")
+
+
+def test_twins_keep_their_own_seeds(arcs, tmp_path):
+    def run(folder, rounds):
+        models = [sp.load("random"), sp.load("random")]
+        return arcs.run("sample-selection", rounds, models=models, folder=folder, selector="random")
+
+    run(tmp_path / "broken", 1)
+    whole, broken = (run(tmp_path / name, 1) for name in ("whole", "broken"))
+    parsers = [student.model.parser for student in whole.students]
+    assert parsers[0] != parsers[1]
+    assert [student.model.parser for student in broken.students] == parsers
+
+
+def test_a_folder_that_comes_from_a_cluster_is_sound_at_every_write(phrases, tmp_path, monkeypatch):
+    sent = []
+    for rounds in (0, 3):
+        phrases.run("sample-selection", rounds, folder=tmp_path / "far")
+        sent.append(grid._files(tmp_path / "far"))
+    grid._update(home := tmp_path / "home", {}, sent[0])
+
+    def replace(self, target):
+        original(self, target)
+        loop = phrases.loop("sample-selection")
+        assert Checkpoints(loop, home).restore()
+        reached.append(loop.round - 1)
+
+    original, reached = Path.replace, []
+    monkeypatch.setattr(Path, "replace", replace)
+    grid._update(home, *sent)
+    assert set(reached) == {0, 3}

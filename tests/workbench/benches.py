@@ -6,8 +6,8 @@ import sys
 import time
 
 import semiparse as sp
-from semiparse.cli.toy_treebank import generate
 from semiparse.core.heads import heads_for, to_dependencies
+from semiparse.core.toy_treebank import generate
 from semiparse.workbench.desk import Desk
 from semiparse.workbench.store import Store
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import logging
+import math
 import tempfile
 import threading
 import time
@@ -18,6 +19,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import attrs
 import numpy as np
 
+from semiparse.core.checkpoints import round_of
 from semiparse.core.curve import Round
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place, SemiparseError, log
@@ -158,10 +160,12 @@ def _files(folder: Path) -> _Files:
 
 
 def _update(folder: Path, old: _Files, new: _Files) -> None:
-    for name, content in new.items():
-        if old.get(name) != content:
+    # Only the last round's models come, so no new round may count before all else is there.
+    rounds = {name: number for name in new if (number := round_of(name)) is not None}
+    for name in sorted(new, key=lambda name: -rounds.get(name, math.inf)):
+        if old.get(name) != new[name]:
             with write_binary(folder / name) as stream:
-                stream.write(content)
+                stream.write(new[name])
     for name in old.keys() - new.keys():
         (folder / name).unlink(missing_ok=True)
 

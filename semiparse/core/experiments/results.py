@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import csv
 import math
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -14,9 +13,9 @@ from semiparse.core.curve import Round
 from semiparse.core.drawing.markup import Markup, element
 from semiparse.core.drawing.plot import Point, plot, swatch
 from semiparse.core.experiments.savings import COSTS, Lines, Saving, band, scored
-from semiparse.core.files import write_text
 from semiparse.core.report import write_page
 from semiparse.core.runs import REPORT
+from semiparse.core.spreadsheets import write_csv
 
 CURVES, SAVINGS = "curves.csv", "savings.csv"
 OUTPUTS = (CURVES, SAVINGS, REPORT)
@@ -85,7 +84,7 @@ class Results:
             for seed, curve in curves.items()
             for row in curve
         )
-        _write_csv(folder / CURVES, ["strategy", "seed", *fields], rounds)
+        write_csv(folder / CURVES, ["strategy", "seed", *fields], rounds)
         compared = (
             [
                 *s[:4],
@@ -99,7 +98,7 @@ class Results:
             for unit in COSTS
         )
         headings = [*Saving._fields[:4], "unit", "reached", "cost", "baseline_cost", "saving"]
-        _write_csv(folder / SAVINGS, headings, compared)
+        write_csv(folder / SAVINGS, headings, compared)
         content = [*self._plots()]
         for caption, rows, notes in self._tables():
             lines = [
@@ -159,10 +158,3 @@ def _saved(savings: Sequence[Saving], unit: str) -> str:
         return _spread(percents, "z.0f", "%")
     # A mean over the seeds that did get there would flatter the strategy.
     return f"under {math.ceil(statistics.fmean(p or 0 for p in percents))}%"
-
-
-def _write_csv(path: Path, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with write_text(path) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(headings)
-        writer.writerows([round(v, 4) if isinstance(v, float) else v for v in row] for row in rows)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from semiparse.core.chart.rules import Floats
 from semiparse.core.curve import Round
+
+if TYPE_CHECKING:
+    from semiparse.core.chart.rules import Floats
 
 COSTS = {"sentences": "reviewed", "words": "read", "parts": "parts", "corrections": "corrected"}
 """The field of a `Round` that counts each of the oracle's costs."""

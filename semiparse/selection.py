@@ -1,4 +1,4 @@
-"""Scoring sentences with a model, and choosing among them."""
+"""Choosing from a pool once. This stands outside the core because it names the default plugins."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from semiparse.core import registry
 from semiparse.core.annotation import identity, unseen
+from semiparse.core.choosing import chosen
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, SetupError, log
 from semiparse.core.inputs import Sentences, sentences_of
@@ -19,18 +20,7 @@ from semiparse.core.pipeline import check_scorer
 from semiparse.core.survey import Reading, scores_of
 
 _AT_ONCE = 1024
-
-
-def chosen(
-    selector: Selector, candidates: Candidates, n: int, rng: np.random.Generator
-) -> list[int]:
-    """What a selector picks, checked."""
-    picks = [int(pick) for pick in selector.select(candidates, n, rng)]
-    valid = set(picks).intersection(range(len(candidates.sentences)))
-    if len(valid) != len(picks) or len(picks) > n:
-        name = registry.name_of("selector", selector)
-        raise SetupError(f"the selector {name!r} must pick at most {n} different candidates")
-    return picks
+_SCORER, _SCORER_WITHOUT_MARGINALS, _SELECTOR = "expected-errors", "tree-entropy", "top"
 
 
 class Choice(NamedTuple):
@@ -55,15 +45,16 @@ def select(
 ) -> list[Choice]:
     """The n different sentences of a pool that are most worth annotating, the most wanted first.
 
-    The scorer and the selector default to those of sample selection. Sentences in ``exclude``,
-    such as those already annotated, are passed over.
+    Sentences in ``exclude``, such as those already annotated, are passed over.
     """
-    recipe = registry.find("loop", "sample-selection")
     grammar, parser = components_of(model)
-    wanted = [("scorer", scorer or recipe.scorer), ("selector", selector or recipe.selector)]
-    parser_, scorer_, selector_ = registry.resolve([("parser", parser), *wanted], settings)
-    model = Model(grammar, parser_)
-    check_scorer(model.parser, frozenset({"gold"}), scorer_)
+    offers = Model(grammar, *registry.resolve([("parser", parser)], None)).parser.offers
+    scorer = scorer or (_SCORER if "marginals" in offers else _SCORER_WITHOUT_MARGINALS)
+    wanted = [("parser", parser), ("scorer", scorer), ("selector", selector or _SELECTOR)]
+    parser_, scorer_, selector_ = registry.resolve(wanted, settings)
+    model, scored = Model(grammar, parser_), "scores" in selector_.needs
+    if scored:
+        check_scorer(model.parser, frozenset({"gold"}), scorer_)
     if "others" in selector_.needs:
         name = registry.name_of("selector", selector_)
         raise SetupError(f"the selector {name!r} compares two parsers, so it is for learn")
@@ -71,6 +62,7 @@ def select(
     rng = np.random.default_rng(seed)
 
     kept: list[Sentence] = []
+    keys: set[str] = set()
     scores, offered = np.zeros(0), False
 
     def narrowed(last: bool = False) -> tuple[list[Sentence], np.ndarray]:
@@ -82,11 +74,13 @@ def select(
     for batch in batches(sentences_of(pool, "words"), max(_AT_ONCE, n)):
         if selector_.streams and kept:
             kept, scores = narrowed()
-        fresh = unseen(batch, excluded, set(map(identity, kept)))
+            keys = set(map(identity, kept))
+        fresh = unseen(batch, excluded, keys)
         offered |= bool(fresh)
-        needed = "scores" in selector_.needs
-        more = scores_of(model, scorer_, fresh, jobs) if needed else rng.random(len(fresh))
-        kept, scores = kept + fresh, np.concatenate([scores, more])
+        more = scores_of(model, scorer_, fresh, jobs) if scored else rng.random(len(fresh))
+        kept += fresh
+        keys.update(map(identity, fresh))
+        scores = np.concatenate([scores, more])
     if not offered:
         raise InputError("the pool has no sentences to choose from")
     kept, scores = narrowed(last=True)
