@@ -26,7 +26,7 @@ _QUERIES = {
     ),
     "all": "SELECT id FROM sentences WHERE {} ORDER BY position",
 }
-_FOUND = "NOT retired AND (instr(lower(text), lower(:search)) OR name = :search)"
+_FOUND = "NOT retired AND (:search = '' OR instr(folded(text), :folded) OR name = :search)"
 
 
 def disputed(db: Connection, store: Store) -> list[int]:
@@ -46,6 +46,7 @@ def listing(store: Store, annotator: str, which: str, search: str, offset: int) 
         raise Refusal(f"The lists are: {', '.join(_QUERIES)}.")
     with store.reading() as db:
         values = {"annotator": annotator, "search": search, "offset": offset}
+        values["folded"] = search.casefold()
         values["disputed"] = str(disputed(db, store) if which == "disputed" else [])
         query = f"{_QUERIES[which].format(_FOUND)} LIMIT {PAGE + 1} OFFSET :offset"
         ids = [id for (id,) in db.execute(query, values).fetchall()]

@@ -178,6 +178,7 @@ class Store:
                     self.path, 30, isolation_level=None, check_same_thread=False, factory=Connection
                 )
                 db.row_factory = sqlite3.Row
+                db.create_function("folded", 1, str.casefold)  # lower() knows only ASCII
                 pragmas = "journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"
                 db.executescript("".join(f"PRAGMA {pragma};" for pragma in pragmas))
             try:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import unicodedata
-from collections import Counter
 from typing import Any
 
+from semiparse.core.drawing.layout import right_to_left
 from semiparse.workbench.differences import differences
 from semiparse.workbench.draft import space_after
 from semiparse.workbench.editing import lacking
@@ -17,12 +16,6 @@ from semiparse.workbench.verdicts import accepted, in_dispute, split_of
 View = dict[str, Any]
 
 _CONTEXT = 200
-
-
-def direction_of(text: str) -> str:
-    """``rtl`` if most letters are written from the right, else ``ltr``."""
-    kinds = Counter(map(unicodedata.bidirectional, text))
-    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def differences_in(db: Connection, copy: Copy, settings: Settings) -> list[dict[str, Any]]:
@@ -52,7 +45,7 @@ def view_of(db: Connection, copy: Copy, settings: Settings) -> View:
         "notes": list(map(dict, db.all(notes, copy.sentence, copy.seat))) if not copy.seat else [],
         "doubt": db.one(doubt, copy.sentence, copy.revision, not copy.seat and copy.untouched),
         "suggester": draft.suggester,
-        "direction": direction_of(draft.text),
+        "direction": "rtl" if right_to_left(draft.forms) else "ltr",
         "before": before and before["text"][-_CONTEXT:],
         "after": after and after["text"][:_CONTEXT],
         "comments": draft.comments,

@@ -21,6 +21,13 @@ def material(desk):
         return Material.of(db, desk.store.settings)
 
 
+def test_search_ignores_case_in_any_script(tmp_path):
+    with desk_at(make(tmp_path, ["Ça va", "Утро пришло", "other words"])) as desk:
+        for search, text in {"ça": "Ça va", "уТРО": "Утро пришло"}.items():
+            rows = listing(desk.store, "anna", "all", search, 0)["rows"]
+            assert [row["text"] for row in rows] == [text]
+
+
 def test_undo_and_redo_only_add_to_the_history(tmp_path):
     with desk_at(make(tmp_path, TEXT)) as desk:
         anna = Person(desk)
