@@ -69,6 +69,8 @@ class Word(NamedTuple):
     """The imported arc that ``deps`` goes with, as ``HEAD:LABEL``."""
     leaf: str = ""
     """How a bracketed file spelled it, if that says more than the form."""
+    relation: str | None = None
+    """A label that was imported with no head, until a person gives it one."""
 
 
 class Token(NamedTuple):

@@ -56,7 +56,7 @@ def arrivals(
         if proposed:
             draft = attrs.evolve(
                 draft,
-                words=[word._replace(sure=False) for word in draft.words],
+                words=[word._replace(sure=False, relation=None) for word in draft.words],
                 marks=[mark._replace(lock=Lock.NONE) for mark in draft.marks],
                 closed=False,
                 suggester=IMPORTED if draft.marks else None,
@@ -76,6 +76,7 @@ def with_inventories(
     An inventory among the ``defaults`` gives way altogether if it lacks most of what is used.
     """
     labels = Counter(m.label for a in arrived for m in a.draft.marks if m.label and m.lock)
+    labels.update(word.relation for a in arrived for word in a.draft.words if word.relation)
     tags = Counter(word.tag for a in arrived for word in a.draft.words if word.tag and word.sure)
     grown = {}
     for what, used in {"labels": labels, "tags": tags}.items():

@@ -17,22 +17,26 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _listed(output: Path) -> dict[str, list[str]]:
+    """The hashes that an earlier export's manifest gives to those of its files that are there."""
+    if not (output / MANIFEST).exists():
+        return {}
+    try:
+        return {
+            name: list(map(str, digests))
+            for name, digests in json.loads(read_text(output / MANIFEST))["sha256"].items()
+            if (output / name).resolve().is_relative_to(output.resolve())
+            and (output / name).exists()
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, OSError, RecursionError):
+        cause = "this is not an export's; choose another folder"
+        raise InputError(cause, Place(str(output / MANIFEST))) from None
+
+
 def move_in(scratch: Path, output: Path) -> None:
     """Put the files in place. The manifest lists each version that is ours to replace."""
     new = {p.relative_to(scratch).as_posix(): _digest(p) for p in sorted(scratch.rglob("*.*"))}
-    old: dict[str, list[str]] = {}
-    if (output / MANIFEST).exists():
-        try:
-            old = dict(json.loads(read_text(output / MANIFEST))["sha256"])
-        except (ValueError, LookupError, TypeError):
-            raise InputError(
-                "this is not an export's; choose another folder", Place(str(output / MANIFEST))
-            ) from None
-    old = {
-        name: old[name]
-        for name in old
-        if (output / name).resolve().is_relative_to(output.resolve())
-    }
+    old = _listed(output)
     present = [name for name in new | old if (output / name).exists()]
     for name in present:
         path = output / name

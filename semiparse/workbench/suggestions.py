@@ -17,6 +17,7 @@ from semiparse.core.parse import Parse
 from semiparse.core.survey import Recorded
 from semiparse.workbench.draft import IMPORTED, Draft, Lock, Mark
 from semiparse.workbench.editing import rules_of
+from semiparse.workbench.editing.arcs import with_relations
 from semiparse.workbench.learning import is_stand_in
 from semiparse.workbench.settings import Settings
 from semiparse.workbench.store import Store
@@ -118,6 +119,8 @@ def mended(draft: Draft, settings: Settings, model: Model, name: str) -> Draft:
     marks = given.marks
     if settings.formalism == "dependency" or not (draft.closed or imported):
         offered = _offered(parse, model, settings, set(draft.absent))
+        if settings.formalism == "dependency":
+            offered = with_relations(draft, offered, settings)
         marks = rules_of(settings).merged(marks, offered, settings)
     return attrs.evolve(draft, words=words, marks=marks, suggester=IMPORTED if imported else name)
 

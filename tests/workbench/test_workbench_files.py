@@ -85,6 +85,31 @@ def test_a_treebank_with_labels_of_its_own_keeps_them(tmp_path, no_training):
         assert desk.store.settings.tags.glosses.keys() > {"VERB", "N"}
 
 
+def rows(*lines):
+    return "".join(line.replace(" ", "\t") + "\n" for line in lines)
+
+
+def test_a_label_with_no_head_is_kept_until_it_gets_one(file, tmp_path):
+    text = rows("1 Bees _ NOUN _ _ _ csubj _ _", "2 hum _ VERB _ _ 0 root _ _")
+    bank = make(tmp_path / "bank", file("a.conllu", text), labelled=toy_trees("dependency", 3))
+    sp.export(bank, tmp_path / "out")
+    assert text in (tmp_path / "out/unfinished/train.conllu").read_text()
+    with desk_at(bank) as desk:
+        anna = Person(desk)
+        anna.next()
+        assert anna.parts == [(2, 1, "csubj"), (0, 2, "root")]
+        anna.do("attach", word=1, head=2)
+        anna.do("unfinished")
+    sp.export(bank, tmp_path / "out")
+    assert "\t2\tcsubj\t" in (tmp_path / "out/unfinished/train.conllu").read_text()
+
+
+def test_a_deps_column_that_is_no_graph_is_kept(file, tmp_path, no_training):
+    text = rows("1 Bees _ NOUN _ _ 2 nsubj ARG0 _", "2 hum _ VERB _ _ 0 root _ _")
+    sp.export(make(tmp_path / "bank", file("a.conllu", text)), tmp_path / "out")
+    assert text in (tmp_path / "out/train.conllu").read_text()
+
+
 def test_unreviewed_proposals_are_not_exported(tmp_path):
     make(tmp_path / "bench", toy_trees("dependency", 3), review=True)
     assert sp.export(tmp_path / "bench", tmp_path / "out") == {"unannotated/train.conllu": 3}

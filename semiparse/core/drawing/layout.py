@@ -10,8 +10,10 @@ import regex
 
 from semiparse.core.data import ConstituencyTree, Sentence
 from semiparse.core.drawing.markup import visible
+from semiparse.core.errors import InputError
 
 UNKNOWN = "?"
+MAX_WORDS = 20_000
 
 _EMOJI = regex.compile(r"(?=\p{Emoji_Presentation}|.\ufe0f)\X")
 _WIDE = regex.compile(r"(?V1)[[\p{ea=W}\p{ea=F}]--\p{M}]")
@@ -33,8 +35,11 @@ def right_to_left(words: Sequence[str]) -> bool:
     return sum(bool(_LEFTWARD.search(w)) - bool(_RIGHTWARD.search(w)) for w in words) > 0
 
 
-def tagged_words(sentence: Sentence) -> list[tuple[str, str]]:
+def tagged_words(sentence: Sentence, most: int = MAX_WORDS) -> list[tuple[str, str]]:
     """Each word and its tag, as they are shown. A tag that is not known is empty."""
+    if len(sentence) > most:
+        cause = f"this sentence is over the limit of {most:,} words for such a drawing"
+        raise InputError(cause, sentence.place)
     pairs = zip(sentence.words, sentence.tags, strict=True)
     return [(visible(word), visible(tag or "")) for word, tag in pairs]
 

@@ -16,6 +16,7 @@ from semiparse.core.drawing.layout import (
 )
 from semiparse.core.drawing.markup import visible
 
+_MOST_ROWS = 2000  # a dependency tree may be as wide as it is long
 _UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
 _BOX = " │││─┘┐┤─└┌├─┴┬┼"  # indexed by the sum of the directions in which a line leaves the cell
 
@@ -117,7 +118,7 @@ def _dependencies(tree: DependencyTree, width: int) -> Iterator[str]:
     tree.validate()
     heads = dict(enumerate(tree.heads, 1))
     labels = {word: visible(label or "") for _, word, label in tree.parts}
-    tagged = enumerate(tagged_words(tree), 1)
+    tagged = enumerate(tagged_words(tree, _MOST_ROWS), 1)
     texts = _table([(word, tag, labels.get(i, "")) for i, (word, tag) in tagged])
     column, uprights = _uprights(heads)
     margin = max(column.values()) + 1

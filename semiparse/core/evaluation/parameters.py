@@ -12,6 +12,8 @@ from semiparse.core.files import StrPath, display_name, read_lines
 
 Pairs = frozenset[frozenset[str]]
 
+MAX_LINES = 5000
+
 
 def category(label: str) -> str:
     """A phrase label as EVALB cuts it, whatever the tag set."""
@@ -42,6 +44,8 @@ class Parameters:
             if key.startswith("#"):
                 continue
             place, name = Place(display_name(path), number), key.lower()
+            if number > MAX_LINES:
+                raise InputError(f"this file is over the limit of {MAX_LINES:,} lines", place)
             if name not in fields:
                 raise InputError(str(unknown("key", key, map(str.upper, fields))), place)
             # The Penn Treebank has the tag "#", so a comment can start only after the values.

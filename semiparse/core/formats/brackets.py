@@ -137,9 +137,8 @@ class Dialect:
             del spans[0]
             root = root or label
             unlabelled -= label == ""
-        if unlabelled:
-            word = words[next(span.start for span in spans if span.label == "")]
-            cause = f"the bracket before {word!r} has no label"
+        if unlabelled and (bare := [span for span in spans if span.label == ""]):
+            cause = f"the bracket before {words[bare[0].start]!r} has no label"
             raise InputError(f"{cause}, or the tree that starts here is not closed by then", place)
         record = Record(text, self, tuple(words), tuple(tags), tuple(spans), root)
         return ConstituencyTree(

@@ -21,7 +21,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 _READ = (FORM, UPOS, HEAD, DEPREL)
 
 _IDS = [f"\n{word}" for word in range(1, 1000)]
-_OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+").fullmatch
+_OTHER_ID = re.compile(r"[0-9]{1,9}[-.][0-9]{1,9}").fullmatch
 _NO_ARC = "\t".join([UNKNOWN] * 3)
 _SENT_ID = re.compile(r"^#[ \t]*sent_id[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
 _RANKING = re.compile(r"# (rank|log_joint) = ").match
@@ -108,7 +108,7 @@ def _tree(lines: list[str], place: Place, universal: bool) -> DependencyTree:
         parts = tuple(filter(None, map(_arc, zip(heads, itertools.count(1), labels))))
     except ValueError as error:
         head, word = error.args
-        cause = f"HEAD is {head!r} where a word's number, 0 or _ is needed"
+        cause = f"HEAD is {head[:40]!r} where a word's number, 0 or _ is needed"
         raise InputError(cause, Place(place.file, record.line_of(word))) from None
     record = Record(*record[:-1], parts)
     named = _SENT_ID.search(block) if "sent_id" in block else None
@@ -180,7 +180,7 @@ def _tidied(lines: list[str], place: Place, universal: bool) -> tuple[list[str],
             rows.append(row)
         elif not _OTHER_ID(row[ID]):
             hint = "; a blank line must end each sentence" if row[ID] == "1" else ""
-            raise InputError(f"ID is {row[ID]!r} where {len(rows) + 1} is needed{hint}", here)
+            raise InputError(f"ID is {row[ID][:40]!r} where {len(rows) + 1} is needed{hint}", here)
         tidy.append("\t".join(row))
     if not rows:
         raise InputError("this sentence has no words", place)

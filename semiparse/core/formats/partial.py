@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from semiparse.core.data import ConstituencyTree, Sentence, Span
 from semiparse.core.errors import InputError, Place
+from semiparse.core.formats.balancing import MAX_DEPTH
 from semiparse.core.formats.base import SPACE, Format, Output, Source, one_token
 
 _LITERAL = "as words, [ and ] are written -LSB- and -RSB-"
@@ -32,6 +33,8 @@ def _tree(items: list[str], place: Place, source: Source) -> ConstituencyTree:
         elif "]" in item or "[" in item[1:]:
             raise InputError(f"{item!r} needs a space beside each bracket; {_LITERAL}", place)
         elif item[0] == "[":
+            if len(opened) == MAX_DEPTH:
+                raise InputError(f"the brackets are over the limit of {MAX_DEPTH:,} levels", place)
             opened.append(len(spans))
             spans.append(Span(len(words), 0, _unescape(item[1:]) or None))
         else:

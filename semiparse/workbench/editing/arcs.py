@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import attrs
 
@@ -30,6 +30,18 @@ def _fitted(mark: Mark, settings: Settings) -> Mark:
     if mark.a == 0:
         return mark._replace(label=ROOT, lock=Lock.WHOLE if mark.lock else Lock.NONE)
     return mark._replace(label=None) if mark.label == ROOT else mark
+
+
+def _suits(label: str, head: int, settings: Settings) -> bool:
+    return ROOT not in settings.labels.glosses or (label == ROOT) == (head == 0)
+
+
+def with_relations(draft: Draft, offered: Iterable[Mark], settings: Settings) -> Iterator[Mark]:
+    """Suggested arcs, with the labels that were imported without heads in place of the model's."""
+    for mark in offered:
+        relation = draft.words[mark.b - 1].relation
+        suits = relation and _suits(relation, mark.a, settings)
+        yield mark._replace(label=relation) if suits else mark
 
 
 def merged(kept: Iterable[Mark], offered: Iterable[Mark], settings: Settings) -> list[Mark]:
@@ -82,9 +94,12 @@ def attach(
         check_word(draft, head)
     if head == word:
         raise Refusal("A word cannot be its own head.")
+    if relation := draft.words[word - 1].relation:
+        draft = draft.with_word(word - 1, relation=None)
+        label = label or (relation if _suits(relation, head, settings) else None)
     if label is not None:
         check_label(settings, label)
-        if ROOT in settings.labels.glosses and (label == ROOT) != (head == 0):
+        if not _suits(label, head, settings):
             raise Refusal(f"The root of the sentence is labelled {ROOT}, and no other word is.")
         return _placed(draft, settings, Mark(head, word, label), force)
     if old and old.lock == Lock.WHOLE and (old.a == 0) == (head == 0):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 import attrs
@@ -11,14 +12,19 @@ from semiparse.core.formats.base import UNKNOWN
 from semiparse.workbench.draft import Draft, Empty, Word
 from semiparse.workbench.editing.brackets import in_order
 
+_EDGE = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9}(\+[0-9]+)*)?:").match
+
 
 def edges(deps: str) -> list[tuple[str, str]]:
-    """The heads and the labels in a DEPS column."""
-    return [] if deps == UNKNOWN else [item.partition(":")[::2] for item in deps.split("|")]
+    """The heads and the labels in a DEPS column. It has none if it is put to another use."""
+    items = deps.split("|")
+    return [item.partition(":")[::2] for item in items] if all(map(_EDGE, items)) else []
 
 
 def with_heads(deps: str, rename: Callable[[str], str | None], own: str = "") -> str:
     """A DEPS column with its heads renamed. Edges from nowhere, or from itself, are dropped."""
+    if not edges(deps):
+        return deps
     renamed = ((rename(head), label) for head, label in edges(deps))
     kept = (f"{head}:{label}" for head, label in renamed if head not in (None, own))
     return "|".join(dict.fromkeys(kept)) or UNKNOWN

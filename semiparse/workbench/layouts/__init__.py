@@ -6,7 +6,7 @@ import unicodedata
 
 import attrs
 
-from semiparse.core.data import Sentence, Tree
+from semiparse.core.data import ConstituencyTree, Sentence, Tree
 from semiparse.core.errors import InputError
 from semiparse.core.formats import conllu as conllu_format
 from semiparse.core.formats import text
@@ -36,7 +36,10 @@ def draft_of(sentence: Sentence, settings: Settings) -> Draft:
         [Mark(a, b, label, Lock.WHOLE if label else Lock.SHAPE) for a, b, label in parts],
     )
     if conllu_format.record_of(sentence):
-        return conllu.with_columns(draft, sentence)
-    if isinstance(sentence, Tree) and sentence.formalism == "constituency" and sentence.complete:
-        return brackets.with_markup(attrs.evolve(draft, closed=True), sentence, settings)
+        draft = conllu.with_columns(draft, sentence)
+    elif isinstance(sentence, ConstituencyTree) and sentence.complete:
+        draft = brackets.with_markup(attrs.evolve(draft, closed=True), sentence, settings)
+    if len(draft.empties) > MAX_WORDS:
+        cause = f"this sentence is over the workbench's limit of {MAX_WORDS:,} empty elements"
+        raise InputError(cause, sentence.place)
     return draft

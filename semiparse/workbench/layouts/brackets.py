@@ -8,7 +8,7 @@ from collections import Counter
 
 import attrs
 
-from semiparse.core.data import ConstituencyTree, Tree
+from semiparse.core.data import ConstituencyTree
 from semiparse.core.formats import format_of
 from semiparse.core.formats.base import BLANKS, Output
 from semiparse.core.formats.brackets import Dialect, dialect_of, escape
@@ -26,9 +26,8 @@ def _dialect(settings: Settings) -> Dialect:
     return dialect_of(kind, settings.tagset)
 
 
-def with_markup(draft: Draft, tree: Tree, settings: Settings) -> Draft:
+def with_markup(draft: Draft, tree: ConstituencyTree, settings: Settings) -> Draft:
     """The draft of a tree, with whatever else its text holds."""
-    assert isinstance(tree, ConstituencyTree)
     dialect, text = _dialect(settings), format_of("", settings.format).write(tree, Output())
     leaves: list[str] = []
     empties: list[Empty] = []
@@ -71,10 +70,11 @@ def _host(draft: Draft, empty: Empty, tagset: TagSet) -> int:
         return -1
     around = [(i, m) for i, m in enumerate(draft.marks) if m.a <= empty.after <= m.b]
     depth = max((i for i, m in around if m.a < empty.after < m.b), default=-1)
+    lowest = {mark[:2]: i for i, mark in around}
 
     def distance(pair: tuple[int, Mark]) -> tuple[int, ...]:
         index, (start, end, label, *_) = pair
-        rung = sum(i > index and mark[:2] == (start, end) for i, mark in around)
+        rung = lowest[start, end] - index
         moved = abs(start - empty.start) + abs(end - empty.end)
         return moved, label != empty.label, abs(rung - empty.rung)
 

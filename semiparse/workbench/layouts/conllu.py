@@ -10,8 +10,9 @@ from collections.abc import Iterable
 import attrs
 
 from semiparse.core.data import Sentence
+from semiparse.core.errors import located, log
 from semiparse.core.formats import conllu
-from semiparse.core.formats.base import UNKNOWN, Output
+from semiparse.core.formats.base import UNKNOWN, Output, known
 from semiparse.core.formats.conllu import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, XPOS
 from semiparse.workbench.draft import Draft, Empty, Token, Word, text_comment
 from semiparse.workbench.editing.renumbering import edges, with_heads
@@ -36,14 +37,20 @@ def with_columns(draft: Draft, sentence: Sentence) -> Draft:
             first, last = map(int, row[ID].split("-"))
             if (tokens[-1].end if tokens else 0) < first < last <= len(sentence):
                 tokens.append(Token(first - 1, last, row[FORM], row[MISC], "\t".join(row[2:MISC])))
+            else:
+                cause = f"the multiword token {row[ID]} does not fit the words, and is left out"
+                log.warning("%s", located(cause, sentence.place))
         elif "." in row[ID]:
             empties.append(Empty(len(words), "\t".join(row[FORM:]), row[ID]))
         else:
             word = draft.words[len(words)]._replace(
                 lemma=row[LEMMA], xpos=row[XPOS], feats=row[FEATS], deps=row[DEPS], misc=row[MISC]
             )
-            based = UNKNOWN not in (row[DEPS], row[HEAD])
-            words.append(word._replace(basis=f"{row[HEAD]}:{row[DEPREL]}") if based else word)
+            if row[HEAD] == UNKNOWN:
+                word = word._replace(relation=known(row[DEPREL]))
+            elif edges(row[DEPS]):
+                word = word._replace(basis=f"{row[HEAD]}:{row[DEPREL]}")
+            words.append(word)
     draft = attrs.evolve(draft, words=words, comments=comments, tokens=tokens, empties=empties)
     stated = (found[1].split() for found in map(text_comment, comments) if found)
     differs = any(text != draft.text.split() for text in stated)
@@ -52,7 +59,7 @@ def with_columns(draft: Draft, sentence: Sentence) -> Draft:
 
 def has_graph(draft: Draft) -> bool:
     """Whether it has enhanced dependencies."""
-    return bool(draft.empties) or any(word.deps != UNKNOWN for word in draft.words)
+    return bool(draft.empties) or any(edges(word.deps) for word in draft.words)
 
 
 def text_of(draft: Draft, name: str, remarks: Iterable[str] = (), *, enhanced: bool = False) -> str:
@@ -73,11 +80,13 @@ def text_of(draft: Draft, name: str, remarks: Iterable[str] = (), *, enhanced: b
         rows.append((token.start + 0.9, row))
     for n, word in enumerate(draft.words, 1):
         graph[str(n)] = renamed(word.deps)
-        if word.basis != UNKNOWN and edges(word.basis) != [arcs.get(n)]:  # the arc was corrected
-            kept = [edge for edge in graph[str(n)] if edge[0] != edges(word.basis)[0][0]]
+        basis = word.basis.partition(":")[::2]
+        if word.basis != UNKNOWN and basis != arcs.get(n):  # the arc was corrected
+            kept = [edge for edge in graph[str(n)] if edge[0] != basis[0]]
             graph[str(n)] = kept + [arcs[n]] * (n in arcs and UNKNOWN not in arcs[n])
         row = [str(n), word.form, word.lemma, word.tag or UNKNOWN, word.xpos, word.feats]
-        rows.append((n, [*row, *arcs.get(n, (UNKNOWN, UNKNOWN)), UNKNOWN, word.misc]))
+        arc = arcs.get(n, (UNKNOWN, word.relation or UNKNOWN))
+        rows.append((n, [*row, *arc, UNKNOWN if edges(word.deps) else word.deps, word.misc]))
     for empty in draft.empties:
         row = [ids[empty.name], *empty.text.split("\t")]
         graph[row[ID]] = renamed(row[DEPS])
