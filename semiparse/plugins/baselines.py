@@ -62,12 +62,18 @@ class _Parse(ArcParse):
     def __init__(self, sentence: Sentence, parser: Baseline) -> None:
         super().__init__(sentence, type(parser).__name__.lower())
         seen, kept = sentence, list(range(1, len(sentence) + 1))
+        self._conventions = _conventions(frozenset(sentence.tags))
         if not parser.keep_punctuation:
-            seen, kept = without_marks(sentence, _conventions(frozenset(sentence.tags)))
+            seen, kept = without_marks(sentence, self._conventions)
         heads = parser.heads(seen.words) if kept else None
         self._heads = heads and with_marks(sentence.words, kept, heads)
         if not heads:
             self.failure = f"it has {len(kept):,} words"
+
+    def label(self, head: int, word: int) -> str:
+        if head and self._conventions.is_punct(self.sentence.words[word - 1], self.tags[word - 1]):
+            return "punct"
+        return super().label(head, word)
 
     @lazy
     def failed(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import zlib
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -16,6 +17,7 @@ from semiparse.core.options import option
 
 _DIMENSIONS = 2048
 _ITERATIONS = 8
+_BLOCK = 256
 
 
 def _vectors(sentences: Sequence[Sentence]) -> np.ndarray:
@@ -32,6 +34,17 @@ def _vectors(sentences: Sequence[Sentence]) -> np.ndarray:
 def _unit(vectors: np.ndarray) -> np.ndarray:
     unit: np.ndarray = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
     return unit
+
+
+def _distinct(vectors: np.ndarray, similarity: float) -> list[int]:
+    """The rows that are no more like any earlier one of them than this."""
+    kept = np.zeros(len(vectors), bool)
+    for start in range(0, len(vectors), _BLOCK):
+        alike = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T > similarity
+        for rank, row in enumerate(alike, start):
+            kept[rank] = not (row[:rank] & kept[:rank]).any()
+    rows: list[int] = np.flatnonzero(kept).tolist()
+    return rows
 
 
 def _clusters(vectors: np.ndarray, k: int) -> np.ndarray:
@@ -70,12 +83,7 @@ class Varied(Selector):
         if not len(order):
             return []
         vectors = _vectors([candidates.sentences[position] for position in order])
-        distinct: list[int] = []
-        nearest = np.full(len(order), -1.0)
-        for rank, vector in enumerate(vectors):
-            if nearest[rank] <= self.similarity and len(distinct) < self.breadth * n:
-                distinct.append(rank)
-                nearest = np.maximum(nearest, vectors @ vector)
+        distinct = _distinct(vectors, self.similarity)[: math.ceil(self.breadth * n)]
         cluster = _clusters(vectors[distinct], min(self.clusters, n, len(distinct)))
         # Each cluster gives its best first, and then more in proportion to its size.
         turn = np.zeros(len(distinct))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 
@@ -11,6 +10,7 @@ from semiparse.core.data import ConstituencyTree
 from semiparse.core.heads.phrases import phrases
 from semiparse.core.heads.ranking import Candidate, Productions, candidates
 from semiparse.core.heads.rules import HeadRules, function_tags
+from semiparse.core.marks import is_mark
 from semiparse.core.tagset import TagSet
 
 _WORDS = 60_000
@@ -82,8 +82,7 @@ def _punctuation(trees: Sequence[ConstituencyTree]) -> frozenset[str]:
     tokens = Counter(pair for tree in trees for pair in zip(tree.tags, tree.words, strict=True))
     balance = Counter[str | None]()
     for (tag, word), count in tokens.items():
-        marks = all(unicodedata.category(c)[0] == "P" or c == "`" for c in word)
-        balance[tag] += count if marks else -4 * count
+        balance[tag] += count if is_mark(word) else -4 * count
     return frozenset(filter(None, +balance))
 
 

@@ -100,11 +100,7 @@ class ArcGrammar(Grammar):
             "labels": own.labels.dump(),
             "blend": own.blend,
         }
-        arrays: dict[str, Any] = {
-            "dense": own.network.dense.astype(np.float16),
-            "embeddings": own.network.embeddings,
-            "squares": own.network.squares,
-        }
+        arrays = own.network.dump()
         arrays |= filed("linear", own.linear._asdict()) | filed("history", own.history._asdict())
         if own.tagger:
             arrays |= filed("tagger", own.tagger.dump()[1])
@@ -114,7 +110,6 @@ class ArcGrammar(Grammar):
         tags, labels = tuple(names(data["tags"])), Labels.restore(data["labels"])
         if len(labels.names) > hashed.MOST_LABELS:
             raise ValueError("it has too many labels")
-        weights = arrays["dense"], arrays["embeddings"], arrays["squares"]
         parameters = Parameters(
             tags,
             Tagger.restore(data, unfiled("tagger", arrays))
@@ -122,7 +117,7 @@ class ArcGrammar(Grammar):
             else None,
             None if data["classes"] is None else WordClasses.restore(data["classes"]),
             labels,
-            Network(self.width, len(labels.names), *weights).checked(),
+            Network.restore(self.width, len(labels.names), arrays),
             Linear(**unfiled("linear", arrays)).checked(),
             Blend(*map(float, data["blend"])).checked(),
             History(**unfiled("history", arrays)).checked(len(tags)),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,14 +135,20 @@ class Network(NamedTuple):
         embeddings = np.zeros((1 << _BITS, _EMBEDDING), np.int8)
         return Network(width, 1, dense, embeddings, np.full(1 << _BITS, FLOOR, np.float32))
 
-    def checked(self) -> Network:
-        """Itself, if its arrays are sound. ``dense`` may be in half precision, as it is stored."""
-        dense = checked(aligned(self.dense), np.float32, _size(self.width, self.labels))
+    def dump(self) -> dict[str, Any]:
+        """Its arrays, as they are stored."""
+        dense = self.dense.astype(np.float16)
+        return {"dense": dense, "embeddings": self.embeddings, "squares": self.squares}
+
+    @staticmethod
+    def restore(width: int, labels: int, arrays: Mapping[str, NDArray[Any]]) -> Network:
+        """The network whose arrays `dump` gave, if they are sound."""
+        dense = checked(aligned(arrays["dense"]), np.float32, _size(width, labels))
         if abs(dense).max() > _LARGEST:
             raise ValueError("a weight is out of range")
-        embeddings = checked(self.embeddings, np.int8, 1 << _BITS, _EMBEDDING)
-        squares = np.maximum(checked(self.squares, np.float32, 1 << _BITS), FLOOR)
-        return Network(self.width, self.labels, dense, embeddings, squares)
+        embeddings = checked(arrays["embeddings"], np.int8, 1 << _BITS, _EMBEDDING)
+        squares = np.maximum(checked(arrays["squares"], np.float32, 1 << _BITS), FLOOR)
+        return Network(width, labels, dense, embeddings, squares)
 
     def widened(self, labels: int) -> Network:
         """A copy with room for more labels."""

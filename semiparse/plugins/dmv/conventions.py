@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from semiparse.core.classes import WordClasses
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place, unknown
 from semiparse.core.files import read_toml
+from semiparse.core.marks import is_mark
 from semiparse.core.parse import lazy
 
 ROOT = "ROOT"
@@ -53,11 +53,6 @@ def _fault(key: str, name: str, entry: object) -> str | None:
     if key == "labels" and not all(0 < len(pattern.split()) < 3 for pattern in entry):
         return f'each entry of {name} must be a dependent, or a head and one, like "NOUN ADJ"'
     return None
-
-
-def is_mark(word: str) -> bool:
-    """Whether a word is spelled as punctuation."""
-    return all(unicodedata.category(c)[0] == "P" for c in word)
 
 
 @attrs.frozen(slots=False)
@@ -138,6 +133,10 @@ class Conventions:
         if listed := self._marks:
             return [tag in listed for tag in tags]
         return list(map(is_mark, words))
+
+    def is_punct(self, word: str, tag: str | None) -> bool:
+        """Whether a word's arc is labelled punct. Spelling decides only for a word with no tag."""
+        return is_mark(word) if tag is None else tag in self._marks
 
     def family(self, tag: str) -> str:
         """The name of a tag's first family, or else its own."""

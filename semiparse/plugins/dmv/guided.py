@@ -52,6 +52,5 @@ class Guided(Em):
                 "these tags are neither UD's nor Penn's, so no universal rules apply and the "
                 "parser will be poor; describe them with --set rules=FILE"
             )
-        guidance = {**_GUIDANCE, "word_order": word_order(corpus)}
-        unset = {key: value for key, value in guidance.items() if getattr(grammar, key) is None}
-        return super().learn(attrs.evolve(grammar, **unset), corpus, training)
+        guided = grammar.filled(**_GUIDANCE, word_order=word_order(corpus))
+        return super().learn(guided, corpus, training)

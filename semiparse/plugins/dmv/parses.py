@@ -14,7 +14,6 @@ from semiparse.core.chart.projective import Batch
 from semiparse.core.chart.rules import Floats, Ints, ints
 from semiparse.core.data import Sentence, Tree
 from semiparse.core.parse import lazy
-from semiparse.plugins.dmv.conventions import is_mark
 from semiparse.plugins.dmv.grammar import Dmv
 from semiparse.plugins.dmv.punctuation import boundaries_of, with_marks, without_marks
 
@@ -34,7 +33,8 @@ class DmvParse(ArcParse):
             self._seen, self._kept = without_marks(self._seen, conventions)
 
     def label(self, head: int, word: int) -> str:
-        if head and self.tags[word - 1] is None and is_mark(self.sentence.words[word - 1]):
+        conventions = self._grammar.trained.conventions
+        if head and conventions.is_punct(self.sentence.words[word - 1], self.tags[word - 1]):
             return "punct"
         return super().label(head, word)
 

@@ -91,12 +91,8 @@ class Spans(Grammar):
     def dump(self) -> tuple[dict[str, Any], Arrays]:
         own = self.trained
         tagger, weights = own.tagger.dump()
-        network: dict[str, Any] = {
-            "dense": own.network.dense.astype(np.float16),
-            "embeddings": own.network.embeddings,
-            "squares": own.network.squares,
-        }
-        return {"tagger": tagger, "chains": own.chains}, network | filed("tagger", weights)
+        arrays = own.network.dump() | filed("tagger", weights)
+        return {"tagger": tagger, "chains": own.chains}, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         tagger = Tagger.restore(data["tagger"], unfiled("tagger", arrays))
@@ -105,6 +101,5 @@ class Spans(Grammar):
             raise ValueError("it lacks its tags, classes or labels")
         if len(set(chains)) < len(chains):
             raise ValueError("a label is listed twice")
-        weights = arrays["dense"], arrays["embeddings"], arrays["squares"]
-        network = Network(WIDTH, len(chains), *weights).checked()
+        network = Network.restore(WIDTH, len(chains), arrays)
         return attrs.evolve(self, parameters=Parameters(tagger, chains, network))
