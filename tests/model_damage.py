@@ -36,6 +36,19 @@ def _extreme(array):
     return np.full_like(array, (np.finfo if array.dtype.kind == "f" else np.iinfo)(array.dtype).max)
 
 
+def _scattered(*values):
+    """Half of the entries, or the last alone, take these values."""
+
+    def change(array):
+        rng, changed = np.random.default_rng(0), array.copy()
+        flat = changed.reshape(-1)[-1 if len(values) == 1 else 0 :]
+        hit = (rng.random(flat.size) < 0.5) | (flat.size == 1)
+        flat[hit] = np.array(values).astype(array.dtype)[rng.integers(len(values), size=hit.sum())]
+        return changed
+
+    return change
+
+
 ARRAY_CHANGES = {
     "gone": lambda a: GONE,
     "empty": lambda a: a[:0],
@@ -55,6 +68,11 @@ ARRAY_CHANGES = {
     "negative": _set(-1),
     "a little out": _set(100),
     "far out": _set(2**31 - 1),
+    "one infinite": _scattered(np.inf),
+    "one huge": _scattered(1e308),
+    "holes": _scattered(0, 0),
+    "ragged": _scattered(1e-44, 3e38),
+    "very ragged": _scattered(1e-320, 1e300),
 }
 
 

@@ -52,3 +52,10 @@ def test_one_word_is_enough_and_no_tree_is_refused():
 def test_too_long_a_sentence_gets_a_fallback_tree(model):
     (parse,) = model.parse([["the"] * 1001])
     assert (parse.failed, parse.marginals, len(parse.tree)) == (True, {}, 1001)
+
+
+def test_too_long_a_tree_is_left_out_with_a_warning(toy, caplog):
+    long = sp.ConstituencyTree(["a"] * 1001, ["DT"] * 1001, [sp.Span(0, 1001, "LONG")])
+    model = sp.train("spans", [*toy[:3], long], settings={"effort": 0.01})
+    assert ("LONG",) not in model.grammar.trained.chains
+    assert "left out this sentence of 1,001 words" in caplog.text

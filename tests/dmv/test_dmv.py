@@ -278,3 +278,12 @@ def test_guided_on_wolof(data):
     gold = list(sp.read(data / "ud/wo_wtb/dev.conllu"))
     parsed = [parse.tree for parse in induced(text, "guided").parse(gold)]
     assert sp.evaluate(gold, parsed, punctuation=False).uas > 63
+
+
+@pytest.mark.parametrize("model", ["dmv", "universal", "left"])
+def test_penn_punctuation_is_labelled_punct(model):
+    sentence = sp.Sentence(
+        ["``", "it", "rose", "5", "%", "."], ["``", "PRP", "VBD", "CD", "NN", "."]
+    )
+    (parse,) = sp.induce([sentence], model=model).parse([sentence])
+    assert [arc.dependent for arc in parse.tree.parts if arc.label == "punct"] == [1, 6]

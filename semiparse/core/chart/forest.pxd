@@ -49,7 +49,7 @@ cdef extern from *:
 cdef inline Wide wide(double mantissa, int exponent) noexcept nogil:
     while mantissa < 1 / STEP and mantissa > 0:
         mantissa, exponent = mantissa * STEP, exponent - 1
-    while mantissa > STEP:
+    while STEP < mantissa < INFINITY:
         mantissa, exponent = mantissa / STEP, exponent + 1
     return Wide(mantissa, exponent)
 

@@ -174,6 +174,10 @@ cdef Text text_of(
 ) except *:
     if not 0 < tags <= room < size:
         raise ValueError("the table has no room for these tags")
+    cdef int f
+    for f in range(templates.shape[0]):
+        if max(templates[f, 1], templates[f, 3]) >= clues.shape[1]:
+            raise ValueError("the words lack a clue that the features need")
     return Text(
         &clues[0, 0], &templates[0, 0], clues.shape[0], clues.shape[1], templates.shape[0], tags,
         size - room,

@@ -112,7 +112,7 @@ class ArcGrammar(Grammar):
             raise ValueError("it has too many labels")
         parameters = Parameters(
             tags,
-            Tagger.restore(data, unfiled("tagger", arrays))
+            Tagger.restore({"tags": tags}, unfiled("tagger", arrays))
             if tags and not self.needs_tags
             else None,
             None if data["classes"] is None else WordClasses.restore(data["classes"]),

@@ -43,6 +43,11 @@ class Collins(Lexicalised):
         return CollinsInventory(heads, self.model == 2)
 
 
+def _less(frame: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """What is left of a frame without each of its arguments."""
+    return [frame[:place] + frame[place + 1 :] for place in range(len(frame))]
+
+
 class CollinsInventory(Inventory):
     """Labels, frames (sorted labels of arguments), and where each frame was seen."""
 
@@ -58,9 +63,12 @@ class CollinsInventory(Inventory):
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
         self.frames = Numbers(map(tuple, data["frames"]))
-        if len(self.frames) != len(data["frames"]):
-            raise ValueError("a frame is listed twice")
-        self._offered = set(map(tuple, data["offered"]))
+        if len(self.frames) != len(data["frames"]) or self.frames.get(()) != 0:
+            raise ValueError("its frames are out of order")
+        for frame in self.frames:
+            if len(frame) > _MOST_ARGUMENTS or not all(map(self.frames.__contains__, _less(frame))):
+                raise ValueError("a frame cannot be used up")
+        self._offered = {(parent, head, side, n) for parent, head, side, n in data["offered"]}
         check_range(
             itertools.chain(*self.frames, *(o[:2] for o in self._offered)), len(self.labels)
         )
@@ -99,8 +107,8 @@ class CollinsInventory(Inventory):
 
     def _frame(self, frame: tuple[int, ...]) -> int:
         if frame not in self.frames:
-            for number in range(len(frame)):
-                self._frame(frame[:number] + frame[number + 1 :])
+            for rest in _less(frame):
+                self._frame(rest)
         return self.frames[frame]
 
     def attachment(self, choice: int, leaf: int, height: int) -> str:
@@ -110,8 +118,8 @@ class CollinsInventory(Inventory):
         names, size = list(self.labels), len(self.labels)
         without = np.full((len(self.frames), size), -1, np.int32)
         for frame, number in self.frames.items():
-            for place, label in enumerate(frame):
-                without[number, label] = self.frames.get(frame[:place] + frame[place + 1 :], -1)
+            for label, rest in zip(frame, _less(frame), strict=True):
+                without[number, label] = self.frames[rest]
         codes = codes_of(" ".join(sorted(names[label] for label in frame)) for frame in self.frames)
         offered = ints(sorted(self._offered)).reshape(-1, 4)
         first = offsets(offered[:, :3] @ [2 * size, 2, 1], 2 * size * size)

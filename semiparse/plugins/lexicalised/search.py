@@ -77,6 +77,8 @@ class Search:
         self._shown = ints(
             [number.get((TAG if x[0] == TAG else PHRASE) + x[1:], size) for x in labels]
         )
+        if labels[0] != PHRASE or size in self._shown[1:]:
+            raise ValueError("its labels are not those of its PCFG")
         phrases = [n for n, label in enumerate(labels) if label[0] != TAG]
         order = np.zeros((2, len(labels), len(labels)), np.int32)
         for parent in phrases:

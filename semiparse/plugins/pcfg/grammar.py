@@ -17,6 +17,7 @@ from semiparse.core.options import learned, once_trained, option, values_of
 from semiparse.core.parallel import batches
 from semiparse.core.sharing import shared
 from semiparse.core.spelling import normal_form
+from semiparse.core.stored import checked
 from semiparse.plugins.pcfg.counts import Counts, count
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.listed import Listed
@@ -115,7 +116,9 @@ class Pcfg(Counting, Parametric):
             inputs = repr((values_of(self), data)), *arrays.values()
             form = shared(lambda: self._treebank(data, arrays), *inputs)
             return attrs.evolve(self, form=form)
-        return attrs.evolve(self, form=Listed(Productions(data["names"], data["words"], **arrays)))
+        productions = Productions(data["names"], data["words"], **arrays)
+        checked(productions.probability, np.float64, len(productions.left))
+        return attrs.evolve(self, form=Listed(productions))
 
     def _treebank(self, data: dict[str, Any], arrays: Arrays) -> Treebank:
         counts = Treebank.restored_counts(data, arrays, self.vertical - 1, self.horizontal)

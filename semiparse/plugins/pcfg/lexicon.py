@@ -22,6 +22,8 @@ _GUESS = 0.12
 """How many sightings the guess from a word's spelling is worth, for each unit of smoothing."""
 _PARENT = 0.25
 """The strength of the back-off from a tag's parent, likewise."""
+_FEWEST = 1e-30
+"""A tag counts as seen at least so often, which keeps every weight finite."""
 
 
 class Lexicon:
@@ -51,7 +53,8 @@ class Lexicon:
         spellings = [counts.words[number] for number in pairs.rows[rare, 0].tolist()]
         self._guess = Guesser(spellings, pairs.rows[rare, 1], share[rare], types / types.sum())
         self._guess_weight = _GUESS * smoothing
-        self._per_tag = 1 / (np.bincount(self._tag, count) + self._guess_weight * types)
+        seen = np.bincount(self._tag, count) + self._guess_weight * types
+        self._per_tag = 1 / np.maximum(seen, _FEWEST)
 
         variety = _PARENT * smoothing * np.bincount(symbol, np.minimum(count, 1))
         total = np.bincount(symbol, count) + variety

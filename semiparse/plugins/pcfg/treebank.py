@@ -27,6 +27,8 @@ _COARSE_SIBLINGS = 16
 """How many states of the coarse grammar remember a sibling. Each slows the dense sweep."""
 _DEEPEST = 1 << 24
 """No stored unary chain is so long."""
+_MOST = 1e100
+"""No stored count is so great that sums would overflow."""
 _NEGLIGIBLE = 1e-4
 """Expected counts of words below this are dropped, so that the lexicon stays sparse."""
 
@@ -115,7 +117,7 @@ class Treebank(Form):
                 and rows.min(initial=0) >= 0
                 and rows[:, 0].max(initial=0) < firsts
                 and rows[:, 1:].max(initial=ROOT) < len(labels)
-                and (np.isfinite(counts) & (counts > 0)).all()
+                and ((counts > 0) & (counts < _MOST)).all()
             ):
                 raise ValueError("a table of counts is out of range")
         return Counts(labels, words, *tables)
