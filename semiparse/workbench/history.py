@@ -19,6 +19,7 @@ from semiparse.workbench.store import FINAL, Connection, Copy
 from semiparse.workbench.verdicts import verdict_on
 
 MAX_UNDO = 500
+_NARROWEST = 2**-20
 
 
 def stepped(copy: Copy, **changes: Any) -> Copy:
@@ -142,12 +143,22 @@ def _with_makers(db: Connection, copy: Copy) -> Draft:
     return _credited(copy.draft, others if copy.seat == FINAL else ())
 
 
+def _position_after(db: Connection, row: Any) -> float:
+    """A position between a sentence's and the next one's. Halving soon uses up a float's digits."""
+    following = _beside(db, row, 1)
+    gap = following["position"] - row["position"] if following else 1
+    if gap < _NARROWEST:
+        shift = "UPDATE sentences SET position = position + 1 WHERE position > ?"
+        db.execute(shift, (row["position"],))
+        gap += 1
+    return float(row["position"] + gap / 2)
+
+
 def split(db: Connection, settings: Settings, copy: Copy, annotator: str, at: int) -> Copy:
     """Cut a sentence after so many words. Returns the first part; the second is served next."""
     _check_alone(db, copy)
     row = _row(db, copy.sentence)
-    following = _beside(db, row, 1)
-    middle = (row["position"] + (following["position"] if following else row["position"] + 1)) / 2
+    middle = _position_after(db, row)
     halves = sentences.cut(_with_makers(db, copy), settings.formalism, at)
     new = [
         (half, {"name": row["name"] + letter, "position": position, "split": row["split"]})

@@ -28,6 +28,17 @@ def test_search_ignores_case_in_any_script(tmp_path):
             assert [row["text"] for row in rows] == [text]
 
 
+def test_a_sentence_that_is_cut_again_and_again_keeps_its_order(tmp_path):
+    words = [f"w{n}" for n in range(70)]
+    with desk_at(make(tmp_path, [words, ["last"]])) as desk:
+        anna = Person(desk)
+        anna.open(1)
+        for _ in words[1:]:
+            anna.open(anna.do("split-sentence", at=1)["id"] + 1)
+        pages = (listing(desk.store, "anna", "all", "", offset) for offset in (0, 50))
+        assert [row["text"] for page in pages for row in page["rows"]] == [*words, "last"]
+
+
 def test_undo_and_redo_only_add_to_the_history(tmp_path):
     with desk_at(make(tmp_path, TEXT)) as desk:
         anna = Person(desk)
