@@ -24,6 +24,12 @@ class AtStops(Tokenizer):
             yield [m.span() for m in re.compile(r"\w+|\.").finditer(paragraph, *sentence.span())]
 
 
+def test_folders_that_link_to_each_other_are_read_once(file, tmp_path):
+    for name, other in ("ab", "ba"):
+        file(f"{name}/text.txt", name).with_name("link").symlink_to(tmp_path / other)
+    assert sorted(sentence.words for sentence in read(tmp_path)) == [("a",), ("b",)]
+
+
 def test_folders_are_read_in_order_without_hidden_or_unknown_files(file, tmp_path):
     file("b.tagged", "two/N")
     file("a/x.MRG.gz", gzip.compress(b"(S (N one))"))

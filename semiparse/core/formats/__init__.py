@@ -75,18 +75,19 @@ def files_of(paths: StrPath | Iterable[StrPath], format: str | None = None) -> l
     return files
 
 
-def _visible(folder: Path) -> Iterator[Path]:
+def _visible(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    seen.add(real := folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
         if not path.is_dir():
             yield path
-        elif not folder.resolve().is_relative_to(path.resolve()):  # a link may lead back up
-            yield from _visible(path)
+        elif not (path.resolve() in seen or path.resolve() in real.parents):  # links may lead back
+            yield from _visible(path, seen)
 
 
 def _folder(folder: Path, format: str | None) -> list[Path]:
-    files = [path for path in _visible(folder) if path.stem.lower() not in _NOT_DATA]
+    files = [path for path in _visible(folder, set()) if path.stem.lower() not in _NOT_DATA]
     extensions = format_of(folder, format).extensions if format else tuple(_BY_EXTENSION)
     found = [path for path in files if extension_of(path) in extensions]
     if format and not found:
