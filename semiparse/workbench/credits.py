@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import csv
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from semiparse.core.files import write_text
+from semiparse.core.spreadsheets import write_csv
 from semiparse.workbench.draft import IMPORTED
 from semiparse.workbench.store import FINAL
 from semiparse.workbench.verdicts import Entry
@@ -27,25 +26,16 @@ def makers_of(entry: Entry) -> dict[str, str]:
     return {key: ", ".join(dict.fromkeys(names)) for key, names in makers}
 
 
-def _cell(value: object) -> str:
-    """A value that no spreadsheet takes for a formula."""
-    text = str(value)
-    return f"'{text}" if text[:1] in ("=", "+", "-", "@") else text
+def _row(entry: Entry) -> list[object]:
+    makers, copies = makers_of(entry), entry.copies.values()
+    makers["annotated_by"] = makers["annotated_by"] or IMPORTED
+    seconds = round(sum(copy.seconds for copy in copies))
+    notes = " | ".join(copy.note for copy in copies if copy.note)
+    status, draft, _ = entry.verdict
+    return [entry.name, entry.split, status, *makers.values(), seconds, notes, draft.text]
 
 
-def write_record(listed: Sequence[Entry], path: Path) -> None:
+def write_record(listed: Iterable[Entry], path: Path) -> None:
     """A row for each sentence that has annotation."""
-    with write_text(path) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["id", "split", "status", *_ROLES, "seconds", "notes", "text"])
-        for entry in listed:
-            if entry.verdict.status != "unannotated":
-                makers, copies = makers_of(entry), entry.copies.values()
-                makers["annotated_by"] = makers["annotated_by"] or IMPORTED
-                row = [entry.name, entry.split, entry.verdict.status, *makers.values()]
-                row += [str(round(sum(copy.seconds for copy in copies)))]
-                row += [
-                    " | ".join(copy.note for copy in copies if copy.note),
-                    entry.verdict.draft.text,
-                ]
-                writer.writerow(map(_cell, row))
+    rows = (_row(entry) for entry in listed if entry.verdict.status != "unannotated")
+    write_csv(path, ["id", "split", "status", *_ROLES, "seconds", "notes", "text"], rows)
