@@ -109,7 +109,10 @@ class Attachments(sp.Counting):
         return {"seen": dict(self.seen), "to_noun": dict(self.to_noun)}, {}
 
     def restore(self, data: dict[str, Any], arrays: Mapping[str, Any]) -> Self:
-        return attrs.evolve(self, seen=Counter(data["seen"]), to_noun=Counter(data["to_noun"]))
+        seen, to_noun = Counter(data["seen"]), Counter(data["to_noun"])
+        if not all(0 <= to_noun[key] <= seen[key] < math.inf for key in {*seen, *to_noun}):
+            raise ValueError("its counts are out of range")
+        return attrs.evolve(self, seen=seen, to_noun=to_noun)
 
 
 class Decision(sp.Parse):
