@@ -27,7 +27,7 @@ def test_no_script_is_left_out():
 
 
 def test_a_failed_part_does_not_stop_the_next(tmp_path, file):
-    file("craft/train.mrg", "(S (NP (DT The) (NNS owls)) (VP (VBP hoot)))\n" * 20)
+    file("craft/train-4000.mrg", "(S (NP (DT The) (NNS owls)) (VP (VBP hoot)))\n" * 20)
     result = run("--quick", "tagger", "heads", data=tmp_path)
     assert result.returncode == 1
     assert result.stderr.endswith("Failed: tagger\n")
