@@ -1,10 +1,13 @@
 """Model files that an earlier release wrote, from generated trees, still give the same answers."""
 
+import json
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import semiparse as sp
+from semiparse.core import modelfile
 
 STORED = Path(__file__).with_name("stored")
 WORDS = ["the", "old", "boat", "sank", ",", "and", "it", "left", "."]
@@ -49,3 +52,22 @@ def test_brackets(name, rest):
 )
 def test_marginals(name, squares):
     assert sum(p * p for p in parsed(name).marginals.values()) == pytest.approx(squares, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "ensemble-brackets"])
+def test_an_ensemble_keeps_the_digest_by_which_a_run_knows_its_start(name, tmp_path):
+    header, arrays = modelfile.contents(path := STORED / f"format-1-{name}.spm")
+    sp.load(path).save(tmp_path / "m.spm")
+    for model in map(sp.load, [path, tmp_path / "m.spm"]):
+        data, own = model.grammar.dump()
+        assert json.dumps(data) == json.dumps(header["data"])
+        assert [a.tobytes() for a in own.values()] == [a.tobytes() for a in arrays.values()]
+
+
+@pytest.mark.parametrize(("name", "version"), [("collins", 1), ("ensemble-brackets", 2)])
+def test_only_a_file_that_saves_by_it_has_format_2(name, version, tmp_path):
+    sp.load(STORED / f"format-1-{name}.spm").save(path := tmp_path / "m.spm")
+    header, arrays = modelfile.contents(path)
+    with zipfile.ZipFile(path) as archive:
+        saves = len(archive.namelist()) <= len(arrays)
+    assert (header["format"], saves) == (version, version == 2)

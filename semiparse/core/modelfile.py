@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
 
 EXTENSION = ".spm"
-VERSION = 1
+VERSION = 2
+"""Format 2 stores once an array that has several names. A file with none stays in format 1."""
 
 _HEADER = "model.json"
 _ARRAYS = "arrays/"
@@ -61,22 +62,21 @@ def unfiled(folder: str, arrays: Arrays) -> dict[str, Any]:
     return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
-def strings(stored: Any) -> list[str]:
-    """A stored list of names. Anything else raises a ValueError."""
-    if not isinstance(stored, list | tuple) or not all(isinstance(s, str) for s in stored):
-        raise ValueError("a list of names holds something else")
-    return list(stored)
-
-
 def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
     """Write a model file. The same model always gives the same bytes."""
     data, arrays = grammar.dump()
+    first: dict[int, str] = {}
+    arrays = dict(arrays)  # which holds each, so that no id is used again
+    twins = {
+        name: first[id(a)] for name, a in arrays.items() if first.setdefault(id(a), name) != name
+    }
     header = {
-        "format": VERSION,
+        "format": VERSION if twins else 1,
         "written_by": __version__,
         "grammar": described("grammar", grammar),
         "parser": described("parser", parser),
         "data": data,
+        **({"twins": twins} if twins else {}),
     }
     with (
         write_binary(path) as stream,
@@ -85,9 +85,9 @@ def write(path: StrPath, grammar: Grammar, parser: Parser) -> None:
         member = functools.partial(archive.open, mode="w", force_zip64=True)
         with member(_HEADER) as file:
             file.write(json.dumps(header).encode())
-        for name, array in arrays.items():
+        for name in first.values():
             with member(f"{_ARRAYS}{name}.npy") as file:
-                np.save(file, array, allow_pickle=False)
+                np.save(file, arrays[name], allow_pickle=False)
 
 
 def looks_like_one(path: StrPath) -> bool:
@@ -136,11 +136,13 @@ def contents(path: StrPath) -> tuple[dict[str, Any], dict[str, Any]]:
         if header["format"] > VERSION:
             cause = f"this model has format {header['format']}, which needs a newer semiparse"
             raise InputError(cause, Place(str(path)))
-        return header, {
+        arrays = {
             member.filename[len(_ARRAYS) : -len(".npy")]: _array(archive, member)
             for member in members
             if member.filename.startswith(_ARRAYS) and member.filename.endswith(".npy")
         }
+    twins = header.pop("twins", {})
+    return header, arrays | {name: arrays[other] for name, other in twins.items()}
 
 
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:

@@ -12,6 +12,11 @@ def normal_form(word: str) -> str:
     return unescape(unicodedata.normalize("NFC", word))
 
 
+def is_mark(word: str) -> bool:
+    """Whether a word is spelled as punctuation. Penn-style text opens its quotes with backticks."""
+    return all(unicodedata.category(c)[0] == "P" or c == "`" for c in word)
+
+
 class _Classes(dict[int, str]):
     def __missing__(self, code: int) -> str:
         category = unicodedata.category(chr(code))

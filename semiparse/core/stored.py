@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semiparse.core.modelfile import strings
+
+def strings(stored: Any) -> list[str]:
+    """A stored list of names. Anything else raises a ValueError."""
+    if not isinstance(stored, list | tuple) or not all(isinstance(s, str) for s in stored):
+        raise ValueError("a list of names holds something else")
+    return list(stored)
 
 
 def names(stored: Any) -> list[str]:

@@ -10,7 +10,7 @@ from semiparse.core.data import ConstituencyTree
 from semiparse.core.heads.phrases import phrases
 from semiparse.core.heads.ranking import Candidate, Productions, candidates
 from semiparse.core.heads.rules import HeadRules, function_tags
-from semiparse.core.marks import is_mark
+from semiparse.core.spelling import is_mark
 from semiparse.core.tagset import TagSet
 
 _WORDS = 60_000

@@ -10,7 +10,7 @@ import numpy as np
 from semiparse.core.classes import WordClasses, read_classes
 from semiparse.core.classes.clustering import Counts, cluster, count
 from semiparse.core.data import Sentence
-from semiparse.core.marks import is_mark
+from semiparse.core.spelling import is_mark
 from semiparse.plugins.dmv.conventions import ROOT, UNCLASSED, Conventions
 
 SAMPLE = 100_000

@@ -16,8 +16,8 @@ from semiparse.core.classes import WordClasses
 from semiparse.core.data import Sentence
 from semiparse.core.errors import InputError, Place, unknown
 from semiparse.core.files import read_toml
-from semiparse.core.marks import is_mark
 from semiparse.core.parse import lazy
+from semiparse.core.spelling import is_mark
 
 ROOT = "ROOT"
 UNCLASSED = "?"

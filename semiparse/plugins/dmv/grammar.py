@@ -15,10 +15,9 @@ from semiparse.core.data import Formalism, Sentence, Tree
 from semiparse.core.drawing.markup import Markup
 from semiparse.core.errors import InputError, SetupError
 from semiparse.core.estimation import Counting, Multinomials, Pace, Parametric
-from semiparse.core.modelfile import strings
 from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parse import lazy
-from semiparse.core.stored import names
+from semiparse.core.stored import names, strings
 from semiparse.plugins.dmv.classes import SAMPLE, class_conventions
 from semiparse.plugins.dmv.conventions import Conventions, WordOrder
 from semiparse.plugins.dmv.corpus import Corpus, gather

@@ -120,14 +120,11 @@ class Ensemble(Grammar):
             header = {kind: described(kind, component) for kind, component in components}
             members.append({**header, "given": given, "data": data})
             arrays |= filed(str(number), own)
-        twins = _twins(arrays)
-        stored = {name: array for name, array in arrays.items() if name not in twins}
-        return {"members": members, "seen": self.seen, "twins": twins}, stored
+        return {"members": members, "seen": self.seen}, _merged(arrays)
 
     @sharing()
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
-        team, twins = [], data.get("twins", {})
-        arrays = {**arrays, **{name: arrays[other] for name, other in twins.items()}}
+        team = []
         for number, member in enumerate(data["members"]):
             grammar, parser, learner = (created(kind, member[kind]) for kind in _KINDS)
             grammar = grammar.restore(member["data"], unfiled(str(number), arrays))
@@ -140,11 +137,10 @@ class Ensemble(Grammar):
         return attrs.evolve(self, trained=tuple(team), seen=seen)
 
 
-def _twins(arrays: Arrays) -> dict[str, str]:
-    """For each array that repeats an earlier one, as a shared tagger's does, that one's name."""
-    first: dict[object, str] = {}
-    earliest = {
-        name: first.setdefault((a.dtype.str, a.shape, hashlib.sha256(a.tobytes()).digest()), name)
+def _merged(arrays: Arrays) -> Arrays:
+    """With one object for arrays that are equal, as a shared tagger's are, so it is stored once."""
+    first: dict[object, Any] = {}
+    return {
+        name: first.setdefault((a.dtype.str, a.shape, hashlib.sha256(a.tobytes()).digest()), a)
         for name, a in arrays.items()
     }
-    return {name: other for name, other in earliest.items() if name != other}

@@ -9,10 +9,9 @@ import numpy as np
 
 from semiparse.core.chart.rules import Floats, Ints, floats, ints
 from semiparse.core.chart.search import Emissions, Search
-from semiparse.core.modelfile import strings
 from semiparse.core.parse import lazy
 from semiparse.core.spelling import normal_form
-from semiparse.core.stored import names
+from semiparse.core.stored import names, strings
 from semiparse.plugins.pcfg.counts import PHRASE, RESERVED, ROOT, TAG, Counts
 from semiparse.plugins.pcfg.form import Form
 from semiparse.plugins.pcfg.lexicon import Lexicon

@@ -13,9 +13,10 @@ from semiparse.core.chart.rules import Floats, Rules
 from semiparse.core.chart.table import label_rules
 from semiparse.core.data import Formalism
 from semiparse.core.interfaces import Grammar
-from semiparse.core.modelfile import filed, strings, unfiled
+from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, once_trained
 from semiparse.core.parse import lazy
+from semiparse.core.stored import strings
 from semiparse.core.tagging import Tagger
 from semiparse.core.tagging.features import clues_of
 from semiparse.plugins.arc.network import Network
