@@ -181,3 +181,9 @@ def test_real_output_is_valid(data, cli, tmp_path):
     sp.train("arc", train[:40], settings=QUICK).save(model := tmp_path / "m.spm")
     cli("parse", model, gold, "-o", out := tmp_path / "out.conllu", "--set", "confidence=true")
     assert Validator(lang="wo", level=2).validate_files([str(out)]).passed()
+
+
+def test_a_loaded_model_is_saved_as_the_same_bytes(model, tmp_path):
+    model.save(tmp_path / "a.spm")
+    sp.load(tmp_path / "a.spm").save(tmp_path / "b.spm")
+    assert (tmp_path / "a.spm").read_bytes() == (tmp_path / "b.spm").read_bytes()

@@ -16,7 +16,7 @@ _MOST_STEPS, _PROBE = 4, 0.01
 _WAYS = np.tile(np.eye(2), 2)
 _STIFFNESS = 1.0
 """The curvature that the loss of one known arc has, roughly."""
-_MEMORY = 1500
+_MEMORY = 1500.0
 """Earlier trees count as at most so many arcs, since the scorers have changed."""
 
 
@@ -27,7 +27,7 @@ class Blend(NamedTuple):
     linear_arcs: float = 0.36
     network_labels: float = 0.4
     linear_labels: float = 0.4
-    support: float = 100
+    support: float = 100.0
     """How many arcs these rest on."""
 
     def checked(self) -> Blend:
