@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import semiparse as sp
+from semiparse.core.tagset import TagSet
 from semiparse.plugins.dmv.conventions import CUES, ROLES
 
 fuzzing = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -100,3 +101,27 @@ def test_classes_are_not_written_over_a_treebank(cli, file):
     trees = file("mine.conllu", "old")
     assert "names a treebank" in cli("classes", file("t.txt", "a b"), "-o", trees, status=2).stderr
     assert trees.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("roots = " + "9" * 5000, "line 2: .* limit of 500 digits"),
+        ("roots = [0x" + "f" * 5000 + "]", "line 2: .* limit of 500 digits"),
+        ("a." * 30_000 + "b = 1", "line 2: .* limit of 100 parts"),
+        ("[" + "'a' . \"b\"." * 15_000 + "c]", "line 2: .* limit of 100 parts"),
+        ("roots = {" + "a." * 30_000 + "b = 1}", "line 2: .* limit of 100 parts"),
+        ("corpus_search_empty = '" + "(" * 5000 + ")" * 5000 + "'", "nested too deeply"),
+        ("corpus_search_empty = 'a{" + "9" * 30 + "}'", "corpus_search_empty: .* too large"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_tag_set_over_a_limit(file, line, cause):
+    with pytest.raises(sp.InputError, match=cause):
+        TagSet.load(file("tags.toml", f"# mine\n{line}\n"))
+
+
+def test_a_huge_cycle_has_a_short_message():
+    arcs = [sp.Arc(word % 5000 + 1, word) for word in range(1, 5001)]
+    with pytest.raises(sp.InputError, match=r"^words 1, .*, 10 and 4,990 more form a cycle$"):
+        sp.DependencyTree(["a"] * 5000, [None] * 5000, arcs).validate()

@@ -77,6 +77,17 @@ def check(*arguments, **keywords):
 checking.check = check
 main()
 """
+STUCK_IN_INIT = """
+import hashlib
+from semiparse.cli import main
+from semiparse.workbench.coach import Coach
+
+def stuck(self):
+    print("stuck", flush=True)
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+Coach.catch_up = stuck
+main()
+"""
 SMALL_DISK = """
 import resource
 from semiparse.cli import main
@@ -117,6 +128,12 @@ def test_ctrl_c_does_not_wait_for_a_kernel(file, tmp_path, jobs, by):
 
 def test_an_interrupt_that_becomes_another_error(file, tmp_path):
     stop(DISGUISED, "check", file("t.tagged", TEXT), folder=tmp_path)
+
+
+def test_a_stopped_init_leaves_nothing(file, tmp_path):
+    text = file("t.tagged", TEXT)
+    stop(STUCK_IN_INIT, "init", ".", text, folder=tmp_path)
+    assert list(tmp_path.iterdir()) == [text]
 
 
 @pytest.fixture(params=LOOPS)
@@ -237,3 +254,12 @@ def test_a_full_disk_keeps_the_old_file(file, tmp_path, arguments, name):
     assert result.stderr.endswith(f"{name}: cannot be written: File too large\n")
     assert "Traceback" not in result.stderr and result.returncode == 1
     assert out.read_text() == "old" and set(tmp_path.iterdir()) == {text, out}
+
+
+def test_a_backup_on_a_full_disk_names_its_target(file, tmp_path):
+    sp.init(tmp_path / "bench", file("t.tagged", TEXT))
+    script = SMALL_DISK.replace("500", "33000")  # room for the source's index of its log
+    said = one_line_of_error(
+        "-B", "-c", script, "export", "bench", "--backup", "to/b", cwd=tmp_path
+    )
+    assert "to/b: cannot be written" in said and not list((tmp_path / "to").iterdir())

@@ -216,7 +216,9 @@ class DependencyTree(Tree):
                 raise InputError(cause, self.place_of(word))
             heads[word] = head
         if cycle := sorted(first_cycle(heads)):
-            *others, last = cycle
+            *others, last = (
+                cycle if len(cycle) <= 20 else [*cycle[:10], f"{len(cycle) - 10:,} more"]
+            )
             if others:
                 cause = f"words {', '.join(map(str, others))} and {last}{name} form a cycle"
             else:

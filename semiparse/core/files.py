@@ -23,6 +23,13 @@ StrPath = str | os.PathLike[str]
 
 MAX_LINE = 100_000_000
 
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_TOML_LIMITS = {
+    "this key is over the limit of 100 parts": rf"(?m)(?:^|[\[{{,])(?:{_KEY_PART}\.){{100}}",
+    "this number is over the limit of 500 digits": r"(?m)(?:^|[\[=,])[ \t]*+[+-]?[0-9]\w{500}",
+}
+"""The time that `tomllib` takes grows with the square of either."""
+
 _unfinished: set[Path] = set()
 
 
@@ -88,6 +95,9 @@ def read_toml(path: StrPath) -> dict[str, Any]:
 
 def parse_toml(text: str, file: str) -> dict[str, Any]:
     """The table in the text of a TOML file."""
+    for limit, pattern in _TOML_LIMITS.items():
+        if over := re.search(pattern, text):
+            raise InputError(limit, Place(file, text.count("\n", 0, over.end()) + 1))
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -136,8 +146,7 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
         if not target.exists() or target.is_file():  # a device or a pipe cannot be replaced
             target = target.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            scratch = target.with_name(f".{target.name[:60]}.{os.urandom(4).hex()}.tmp")
-            _unfinished.add(scratch)
+            scratch = _scratch_for(target)
         with (scratch or target).open("wb") as stream:
             yield stream
             if scratch:
@@ -156,14 +165,36 @@ def write_binary(path: StrPath) -> Iterator[IO[bytes]]:
             _discard(scratch)
 
 
+@contextlib.contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """An empty folder on the target's disk. It and its parent are scratch space, then removed."""
+    scratch = _scratch_for(target)
+    try:
+        (new := scratch / target.name).mkdir(parents=True)
+        yield new
+    except OSError as error:
+        raise _unwritable(target, reason(error)) from None
+    finally:
+        _discard(scratch)
+
+
+def _scratch_for(target: Path) -> Path:
+    scratch = target.with_name(f".{target.name[:60]}.{os.urandom(4).hex()}.tmp")
+    _unfinished.add(scratch)
+    return scratch
+
+
 def _discard(scratch: Path) -> None:
     with contextlib.suppress(OSError):  # a read-only disk refuses even if it is not there
-        scratch.unlink()
+        if scratch.is_dir():
+            shutil.rmtree(scratch, ignore_errors=True)
+        else:
+            scratch.unlink()
     _unfinished.discard(scratch)
 
 
 def discard_unfinished() -> None:
-    """Remove what `write_binary` has begun, as the process is about to end without unwinding."""
+    """Remove scratch files and folders, as the process is about to end without unwinding."""
     for scratch in list(_unfinished):
         _discard(scratch)
 

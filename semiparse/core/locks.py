@@ -9,6 +9,9 @@ from pathlib import Path
 
 from semiparse.core.errors import SetupError
 
+_PATIENCE = 0.1
+"""Seconds to wait. With none, two who come at the same moment may both be refused."""
+
 
 @contextlib.contextmanager
 def locked(folder: Path, busy: str) -> Iterator[None]:
@@ -18,7 +21,7 @@ def locked(folder: Path, busy: str) -> Iterator[None]:
     """
     with contextlib.ExitStack() as stack:
         try:
-            lock = sqlite3.connect(folder / ".lock", 0, check_same_thread=False)
+            lock = sqlite3.connect(folder / ".lock", _PATIENCE, check_same_thread=False)
             stack.callback(lock.close)
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except sqlite3.Error as error:

@@ -49,7 +49,9 @@ class TagSet:
             fields[key] = value
         try:
             re.compile(fields["corpus_search_empty"])
-        except re.error as error:
+        except RecursionError:
+            raise InputError("corpus_search_empty is nested too deeply", Place(str(path))) from None
+        except (re.error, OverflowError, ValueError) as error:
             raise InputError(f"corpus_search_empty: {error}", Place(str(path))) from None
         fields["equal_labels"] = tuple(map(tuple, fields["equal_labels"]))
         fields |= {key: frozenset(items) for key, items in fields.items() if type(items) is list}

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +11,8 @@ from typing import Any
 import attrs
 
 from semiparse.core.data import PERSON, Formalism, Tree
-from semiparse.core.errors import InputError, Place, SemiparseError, SetupError, log
-from semiparse.core.files import StrPath, reason
+from semiparse.core.errors import InputError, Place, SetupError, log
+from semiparse.core.files import StrPath, scratch_beside
 from semiparse.core.formats.base import Source
 from semiparse.core.formats.text import FORMAT as RAW_TEXT
 from semiparse.core.inputs import Sentences, sentences_of
@@ -133,20 +131,17 @@ def _check_free(folder: Path) -> None:
 @contextlib.contextmanager
 def created(folder: Path, settings: Settings) -> Iterator[Store]:
     """A new store, which appears in the folder only if the block ends without an error."""
-    scratch, new = folder / f".init-{os.urandom(4).hex()}", not folder.exists()
+    new = not folder.exists()
     try:
-        scratch.mkdir(parents=True)
-        with Store(scratch, settings) as store:
-            yield store
-        _check_free(folder)
-        for path in sorted(scratch.rglob("*.spm")):
-            (folder / path.parent.name).mkdir(exist_ok=True)
-            path.rename(folder / path.relative_to(scratch))
-        (scratch / FILE).rename(folder / FILE)
-    except OSError as error:
-        raise SemiparseError(f"{folder}: cannot be written: {reason(error)}") from None
+        with scratch_beside(folder / FILE) as scratch:
+            with Store(scratch, settings) as store:
+                yield store
+            _check_free(folder)
+            for path in sorted(scratch.rglob("*.spm")):
+                (folder / path.parent.name).mkdir(exist_ok=True)
+                path.rename(folder / path.relative_to(scratch))
+            (scratch / FILE).rename(folder / FILE)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
         if new:
             with contextlib.suppress(OSError):
                 folder.rmdir()

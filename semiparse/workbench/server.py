@@ -6,7 +6,6 @@ import contextlib
 import logging
 import signal
 import socket
-import sqlite3
 import sys
 import threading
 import webbrowser
@@ -15,6 +14,7 @@ from typing import Any, Self
 
 from semiparse.core.errors import SemiparseError, SetupError, log
 from semiparse.core.files import StrPath, reason
+from semiparse.core.locks import locked
 from semiparse.workbench.access import Gate, checked_name, login_name
 from semiparse.workbench.desk import Desk
 from semiparse.workbench.store import Store, StoreError
@@ -91,16 +91,9 @@ class Server:
         return self.gate.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
 
     def _claim(self, stack: contextlib.ExitStack) -> None:
-        """Be the folder's one server. SQLite's lock works on every system, and dies with us."""
-        try:
-            lock = sqlite3.connect(
-                self.store.folder / ".lock", 0, isolation_level=None, check_same_thread=False
-            )
-            stack.callback(lock.close)
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            cause = "it is being served already; use that page" if "locked" in str(error) else error
-            raise SetupError(f"{self.store.folder}: {cause}") from None
+        """Be the folder's one server."""
+        folder = self.store.folder
+        stack.enter_context(locked(folder, f"{folder}: it is being served already; use that page"))
         with self.store.reading() as db:
             if self.gate.needs_tokens and not db.one("SELECT count(*) FROM tokens"):
                 raise SetupError(

@@ -17,7 +17,7 @@ from typing import Any, Self
 import attrs
 
 from semiparse.core.errors import InputError, Place, SemiparseError
-from semiparse.core.files import StrPath, check_writable
+from semiparse.core.files import StrPath, scratch_beside
 from semiparse.workbench.draft import Draft
 from semiparse.workbench.settings import Settings
 
@@ -28,6 +28,7 @@ FINAL = ""
 FREE = "retired = 0 AND repeated = 0 AND takers = 0"
 """The condition for a sentence that can be served."""
 
+_SOURCE_FAULTS = ("SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
 _APPLICATION = int.from_bytes(b"smpw")
 
 
@@ -214,15 +215,15 @@ class Store:
         target = Path(path)
         if target.exists():
             raise InputError("a backup needs a name that is not taken", Place(str(path)))
-        scratch = target.with_name(f".{target.name}.{time.time_ns()}.tmp")
-        check_writable(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with self._connection() as db, contextlib.closing(sqlite3.connect(scratch)) as copy:
-                db.backup(copy)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+        with scratch_beside(target) as scratch, self._connection() as db:
+            try:
+                with contextlib.closing(sqlite3.connect(scratch / FILE)) as copy:
+                    db.backup(copy)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname in _SOURCE_FAULTS:
+                    raise
+                raise OSError(str(error)) from None
+            (scratch / FILE).replace(target)
 
     def close(self) -> None:
         """Close the connections, which leaves all in the one file."""

@@ -12,7 +12,7 @@ from semiparse.core.fetching import cache as store
 from semiparse.core.fetching import craft, ud
 from semiparse.core.fetching.cache import Treebank
 from semiparse.core.fetching.download import Server
-from semiparse.core.files import StrPath
+from semiparse.core.files import StrPath, scratch_beside
 
 __all__ = ["Treebank", "fetch", "list_treebanks"]
 
@@ -38,7 +38,7 @@ def fetch(
     folder = store.folder_of(root, name, release)
     treebank = store.kept(folder)
     if treebank is None:
-        with store.scratch_beside(folder) as scratch:
+        with scratch_beside(folder) as scratch:
             treebank = store.keep(download(server, name, release, scratch), folder)
     if not treebank.has_text:
         log.warning(

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
 import os
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
 
 from semiparse.core.errors import SemiparseError, log
-from semiparse.core.files import reason
 
 SPLITS = ("train", "dev", "test")
 RECORD = "fetched.json"
@@ -68,18 +64,6 @@ def kept(folder: Path) -> Treebank | None:
     for name in changed:
         log.warning("%s is not as it was fetched; delete it to get it again", folder / name)
     return treebank
-
-
-@contextlib.contextmanager
-def scratch_beside(folder: Path) -> Iterator[Path]:
-    """An empty folder to fill and `keep`. Its parent is scratch space, which is then removed."""
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-            (new := Path(scratch, folder.name)).mkdir()
-            yield new
-    except OSError as error:
-        raise SemiparseError(f"{folder}: cannot be written: {reason(error)}") from None
 
 
 def keep(new: Treebank, folder: Path) -> Treebank:
