@@ -207,3 +207,10 @@ def test_a_published_experiment_in_miniature(name, plan, cli, tmp_path):
     assert all(float(row["score"]) > 50 for row in rows)
     assert any(int(row["sentences"]) for row in rows)
     assert any(int(row["reviewed"]) for row in rows) == (not name.startswith(("steedman", "co-")))
+
+
+@pytest.mark.parametrize(("base", "own"), [(2, 3), (3, 2), (3, 3)])
+def test_a_saving_from_one_round_has_a_warning(base, own):
+    lines = {("base", "m"): {1: curve(range(base))}, ("own", "m"): {1: curve(range(own))}}
+    summary = str(Results("t", "F1", lines, savings(lines, "base", 5, None), "", {}))
+    assert [f"Warning: {n} (m)" in summary for n in ("base", "own")] == [base == 2, own == 2]

@@ -69,6 +69,10 @@ class Results:
                 elif short := sum(not saving.own.reached for saving in own):
                     who = f"{names[0]} ({names[1]}) does not get there"
                     notes[f"{who} with {short} of {len(own)} seeds, so it has only bounds."] = None
+        for (name, model), curves in self.curves.items():
+            if any(curve[-1].reviewed and len(scored(curve)) < 3 for curve in curves.values()):
+                who = f"{name} ({model}) has only one scored round after its start"
+                notes[f"Warning: {who}, so its costs are a guess from a straight line."] = None
         yield f"Saving {self.comparison}.", rows, list(notes)
 
     def _unit(self, unit: str) -> str:
