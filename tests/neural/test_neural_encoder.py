@@ -8,25 +8,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semiparse as sp
+from semiparse.core.chart.processor import instruction_sets
 
 torch = pytest.importorskip("torch")
-pytest.importorskip("transformers")
+transformers = pytest.importorskip("transformers")
 
+from safetensors.torch import load_file, save_file  # noqa: E402
 from tiny_encoders import WINDOW, build  # noqa: E402
+from tokenizers import Tokenizer  # noqa: E402
 
-from semiparse.plugins.neural import layers, source  # noqa: E402
+from semiparse.plugins.neural import source  # noqa: E402
+from semiparse.plugins.neural.bert import Bert  # noqa: E402
 from semiparse.plugins.neural.encoder import Encoder, Frozen  # noqa: E402
 from semiparse.plugins.neural.grammar import Backbone  # noqa: E402
 from semiparse.plugins.neural.pieces import Pieces  # noqa: E402
 
 
-def backbone_of(folder, depth=4):
-    return Backbone(source.Source.pinned(str(folder)), depth, 32)
+def backbone_of(folder, depth=4, subword_depth=None):
+    return Backbone(source.Source.pinned(str(folder)), depth, subword_depth or depth, 32)
 
 
 @pytest.fixture(scope="module")
 def pieces(encoder):
-    return Pieces(source.tokenizer(encoder), WINDOW - 2)
+    return Pieces(Tokenizer.from_file(str(encoder / "tokenizer.json")), WINDOW - 2)
 
 
 @given(st.lists(st.text("ab \u200b\ud800", max_size=30), max_size=60))
@@ -46,44 +50,52 @@ def test_a_word_is_never_a_mark(pieces):
 
 @pytest.mark.parametrize("kind", ["bert", "xlm-roberta", "electra"])
 def test_vectors_are_those_that_transformers_gives(tmp_path, kind):
-    own = Encoder(backbone_of(build(tmp_path, ["the"], kind), 2), "cpu", False, None)
-    assert layers.fits(own.model) == (kind != "electra")
+    own = Encoder(backbone_of(build(tmp_path, ["the"], kind)), "cpu", False, None)
+    assert isinstance(own.layers, Bert) == (kind != "electra")
     (window,) = own.pieces.windows(words := ["the", "cat", "a"])
-    states = own.model(torch.tensor([window.ids])).last_hidden_state[0]
-    expected = torch.stack([states[1], states[2:5].mean(0), states[5]])
+    theirs = transformers.AutoModel.from_pretrained(tmp_path)
+    states = sum(theirs(torch.tensor([window.ids]), output_hidden_states=True).hidden_states[3:])[0]
+    expected = torch.stack([states[1], states[2:5].mean(0), states[5]]) / 2
     assert torch.allclose(own([["other", "words"], words])[2:], expected, atol=1e-5)
 
 
+def test_weights_are_found_under_a_prefix_and_old_names(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    renamed = {
+        "bert." + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): w
+        for name, w in load_file(encoder / "model.safetensors").items()
+    }
+    save_file(renamed, folder / "model.safetensors")
+    old, new = (Encoder(backbone_of(f), "cpu", False, None) for f in (folder, encoder))
+    assert torch.equal(old([["a", "word"]]), new([["a", "word"]]))
+
+
+def test_merging_early_changes_only_sentences_with_split_words(encoder):
+    late, early = (Encoder(backbone_of(encoder, 4, n), "cpu", False, None) for n in (4, 1))
+    assert torch.allclose(late([["a", "b"]]), early([["a", "b"]]))
+    assert not torch.allclose(late([["a", "bzq"]]), early([["a", "bzq"]]), atol=1e-3)
+
+
+@pytest.mark.skipif("avx2" not in instruction_sets(), reason="eight bits need AVX2")
 def test_eight_bits_are_near_and_do_not_depend_on_the_batch(encoder, toy):
-    if not layers.has_int8():
-        pytest.skip("this processor has no quick products of bytes")
     sentences = [sentence.words for sentence in toy[:8]]
     exact, quick = (Encoder(backbone_of(encoder), "cpu", int8, None) for int8 in (False, True))
     assert 0 < (quick(sentences) - exact(sentences)).std() < 0.05 * exact(sentences).std()
     assert torch.equal(quick(sentences), torch.cat([quick([words]) for words in sentences]))
 
 
-def test_a_layer_in_eight_bits_is_near_the_exact_one():
-    if not layers.has_int8():
-        pytest.skip("this processor has no quick products of bytes")
-    rng = torch.Generator().manual_seed(0)
-    weight, x = torch.randn(70, 150, generator=rng) / 4, torch.randn(40, 150, generator=rng)
-    x[:, 7] += 30
-    exact = torch.nn.functional.gelu(x @ weight.T + 1)
-    assert (layers.Int8(weight, torch.ones(70), x, gelu=True)(x) - exact).abs().max() < 0.25
-
-
 def test_the_cache_tells_encoders_apart_and_spares_the_loading(encoder, tmp_path, monkeypatch):
     words, usual = [("a", "b"), ("a b",), ("a", "b")], backbone_of(encoder)
     tuned = attrs.evolve(usual, tuned={"embeddings.LayerNorm.bias": np.ones(32, np.float16)})
-    kinds = [usual, backbone_of(encoder, 2), backbone_of(build(tmp_path, [], seed=1)), tuned]
+    other = backbone_of(build(tmp_path, [], seed=1))
+    kinds = [usual, backbone_of(encoder, 2), backbone_of(encoder, 4, 1), other, tuned]
 
     def vectors():
         return [np.vstack(Frozen(k, "cpu", False, None).vectors(words, True, 1)) for k in kinds]
 
     first = vectors()
     assert {rows.shape for rows in first} == {(5, 32)}
-    assert len({rows.tobytes() for rows in first}) == 4
+    assert len({rows.tobytes() for rows in first}) == 5
     monkeypatch.delattr(Frozen, "_encoder")
     assert np.array_equal(first, vectors())
 

@@ -1,70 +1,162 @@
-"""Rows of floats to bytes and back, around a product in eight bits. Each row stands alone."""
+"""Products of matrices in eight bits, and the way from floats to bytes and back.
 
-from libc.math cimport fabsf
+AVX2 multiplies bytes in pairs, into sixteen bits. Widening each such product takes as long as
+making it, so a *run* of 32 are added first. By Cauchy-Schwarz a run's sum fits, as the rows and
+the weights are scaled so that the lengths of their runs multiply to less than 2 ** 15.
+
+Each `BLOCK` of features holds two runs: the first two of every four, and the other two.
+"""
+
+from libc.math cimport fabsf, sqrtf
+
+
+cdef extern from "immintrin.h" nogil:
+    ctypedef struct Vector "__m256i":
+        pass
+    ctypedef struct Floats "__m256":
+        pass
+    Vector load "_mm256_lddqu_si256" (const Vector*)  # gcc would repeat a plain load for each row
+    Vector repeated "_mm256_set1_epi32" (int)
+    Vector byte_pairs "_mm256_maddubs_epi16" (Vector, Vector)
+    Vector short_pairs "_mm256_madd_epi16" (Vector, Vector)
+    Vector add_shorts "_mm256_add_epi16" (Vector, Vector)
+    Vector add_ints "_mm256_add_epi32" (Vector, Vector)
+    Floats as_floats "_mm256_cvtepi32_ps" (Vector)
+    void store "_mm256_storeu_ps" (float*, Floats)
+
 
 cdef enum:
-    LANES = 64  # so many that the compiler makes vectors of a loop, and does not unroll it
+    _BLOCK = 64
+    _ROWS = 5  # with _COLUMNS, as many sums as the registers hold
+    _COLUMNS = 16
+    _ZERO = 128
+    # The longest runs. Rounding adds less than 3 to each, and 224 * 146 < 2 ** 15.
+    ROW_RUN = 221
+    WEIGHT_RUN = 143
+
+BLOCK, ROWS, COLUMNS, ZERO = _BLOCK, _ROWS, _COLUMNS, _ZERO
 
 
 def to_bytes(
     const float[:, ::1] x, const float[::1] factor, const float[::1] shift,
-    unsigned char[:, ::1] out, float[:, ::1] ranges,
+    unsigned char[:, ::1] out, float[::1] steps, bint weights,
 ):
-    """Spread each row of x * factor + shift over 0 to 255. ``ranges`` gets its least and step."""
+    """Round each row of x * factor + shift, around `ZERO`. ``steps`` gets what 1 stands for."""
     cdef Py_ssize_t rows = x.shape[0], n = x.shape[1], row
-    if not (0 < n == factor.shape[0] == shift.shape[0] == out.shape[1]):
-        raise ValueError("the rows differ in length")
-    if not (rows == out.shape[0] == ranges.shape[0] and ranges.shape[1] == 2):
-        raise ValueError("each row needs a place for its bytes and its range")
+    if n % _BLOCK or not (0 < n == factor.shape[0] == shift.shape[0] == out.shape[1]):
+        raise ValueError("the rows must be of one length, in whole blocks")
+    if not (out.shape[0] >= rows == steps.shape[0]):
+        raise ValueError("each row needs a place for its bytes and its step")
     with nogil:
         for row in range(rows):
-            spread(&x[row, 0], &factor[0], &shift[0], &out[row, 0], &ranges[row, 0], n)
+            steps[row] = rounded(&x[row, 0], &factor[0], &shift[0], &out[row, 0], n, weights)
 
 
-cdef void spread(
-    const float* x, const float* factor, const float* shift, unsigned char* out, float* found,
-    Py_ssize_t n,
+cdef float rounded(
+    const float* x, const float* factor, const float* shift, unsigned char* out, Py_ssize_t n,
+    bint weights,
 ) noexcept nogil:
-    cdef float[LANES] lows, highs
-    cdef float value, low = 0, high = 1e-6, scale
-    cdef Py_ssize_t at = 0, k
-    for k in range(LANES):
-        lows[k] = highs[k] = 0
-    while at < n:
-        for k in range(min(LANES, n - at)):
-            value = x[at + k] * factor[at + k] + shift[at + k]
-            lows[k] = value if value < lows[k] else lows[k]
-            highs[k] = value if value > highs[k] else highs[k]
-        at += LANES
-    for k in range(LANES):
-        low, high = min(low, lows[k]), max(high, highs[k])
-    found[0], found[1], scale = low, (high - low) / 255, 255 / (high - low)
+    cdef float[_BLOCK] sizes, highs
+    cdef float[4] squares
+    cdef float high = 1e-12, longest = 0, step, scale
+    cdef Py_ssize_t block, at, k
+    for k in range(_BLOCK):
+        highs[k] = 0
+    for block in range(n // _BLOCK):
+        at = block * _BLOCK
+        for k in range(_BLOCK):
+            sizes[k] = fabsf(x[at + k] * factor[at + k] + shift[at + k])
+        for k in range(4):
+            squares[k] = 0
+        for at in range(_BLOCK // 4):
+            for k in range(4):
+                squares[k] += sizes[4 * at + k] * sizes[4 * at + k]
+        longest = max(longest, squares[0] + squares[1], squares[2] + squares[3])
+        if weights:  # two of them times 255 must fit in sixteen bits
+            for k in range(_BLOCK // 2):
+                sizes[2 * k] += sizes[2 * k + 1]
+        for k in range(_BLOCK):
+            highs[k] = sizes[k] if sizes[k] > highs[k] else highs[k]
+    for k in range(_BLOCK):
+        high = max(high, highs[k])
+    step = max(high / 127, sqrtf(longest) / (WEIGHT_RUN if weights else ROW_RUN))
+    scale = 1 / step
     for k in range(n):
-        out[k] = <int> ((x[k] * factor[k] + shift[k] - low) * scale + <float> 0.5)
+        out[k] = <int> ((x[k] * factor[k] + shift[k]) * scale + <float> (_ZERO + 0.5))
+    return step
+
+
+def multiply(const int[:, :, ::1] tiles, const int[:, :, :, ::1] panels, float[:, ::1] y):
+    """The exact products of rows of bytes with weights. An int holds four bytes.
+
+    A tile has `ROWS` rows side by side, and a panel `COLUMNS` columns of weights. Each block of a
+    panel opens with what the runs of each column start from, which takes away `ZERO` times their sum.
+    """
+    cdef Py_ssize_t steps = panels.shape[2] - 1, panel, tile, n
+    cdef Vector[2 * _ROWS] totals
+    if (tiles.shape[2], panels.shape[3]) != (_ROWS, _COLUMNS):
+        raise ValueError("these are not tiles and panels")
+    if (y.shape[0], y.shape[1]) != (tiles.shape[0] * _ROWS, panels.shape[0] * _COLUMNS):
+        raise ValueError("each product needs a place")
+    if not (0 < tiles.shape[1] == panels.shape[1] * steps):
+        raise ValueError("the rows and the weights differ in length")
+    with nogil:
+        for panel in range(panels.shape[0]):
+            for tile in range(tiles.shape[0]):
+                apart(&tiles[tile, 0, 0], <Vector*> &panels[panel, 0, 0, 0], totals,
+                      panels.shape[1], steps)
+                for n in range(2 * _ROWS):
+                    store(&y[tile * _ROWS + n // 2, panel * _COLUMNS + n % 2 * 8],
+                          as_floats(totals[n]))
+
+
+cdef void summed(
+    const int* x, const Vector* w, Vector* totals, Py_ssize_t blocks, Py_ssize_t steps
+) noexcept nogil:
+    cdef Vector[2 * _ROWS] runs
+    cdef Vector left, right, four
+    cdef Py_ssize_t n, _block, _step
+    for n in range(2 * _ROWS):
+        totals[n] = repeated(0)
+    for _block in range(blocks):
+        left, right = load(w), load(w + 1)
+        for n in range(_ROWS):
+            runs[2 * n], runs[2 * n + 1] = left, right
+        for _step in range(steps):
+            w += 2
+            left, right = load(w), load(w + 1)
+            for n in range(_ROWS):
+                four = repeated(x[n])
+                runs[2 * n] = add_shorts(runs[2 * n], byte_pairs(four, left))
+                runs[2 * n + 1] = add_shorts(runs[2 * n + 1], byte_pairs(four, right))
+            x += _ROWS
+        w += 2
+        for n in range(2 * _ROWS):
+            totals[n] = add_ints(totals[n], short_pairs(runs[n], repeated(0x10001)))
+
+
+# The runs need nearly all the registers, and lose some if `summed` is inlined or unrolled.
+cdef void (*apart)(const int*, const Vector*, Vector*, Py_ssize_t, Py_ssize_t) noexcept nogil
+apart = summed
 
 
 def from_products(
-    float[:, ::1] y, const float[:, ::1] ranges, const float[::1] sums, const float[::1] bias,
-    bint then_gelu,
+    float[:, ::1] y, const float[::1] row_steps, const float[::1] column_steps,
+    const float[::1] bias, bint then_gelu,
 ):
-    """Make products of bytes into those of the rows that they stand for, and add a bias.
-
-    ``sums`` is the product of a row of ones.
-    """
-    cdef Py_ssize_t rows = y.shape[0], n = y.shape[1], row, k
-    cdef float low, step
+    """Make products of bytes into those of the rows that they stand for, and add a bias."""
+    cdef Py_ssize_t rows = row_steps.shape[0], n = bias.shape[0], row, k
+    cdef float step
     cdef float* own
-    if not (0 < n == sums.shape[0] == bias.shape[0]):
-        raise ValueError("the rows differ in length")
-    if rows != ranges.shape[0] or ranges.shape[1] != 2:
-        raise ValueError("each row needs its range")
-    cdef const float* ones = &sums[0]
+    if not (y.shape[1] >= n == column_steps.shape[0] > 0 and y.shape[0] >= rows):
+        raise ValueError("there are more steps than products")
+    cdef const float* steps = &column_steps[0]
     cdef const float* added = &bias[0]
     with nogil:
         for row in range(rows):
-            own, low, step = &y[row, 0], ranges[row, 0], ranges[row, 1]
+            own, step = &y[row, 0], row_steps[row]
             for k in range(n):
-                own[k] = own[k] * step + low * ones[k] + added[k]
+                own[k] = own[k] * step * steps[k] + added[k]
             if then_gelu:
                 for k in range(n):
                     own[k] = gelu(own[k])

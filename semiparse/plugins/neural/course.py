@@ -21,10 +21,10 @@ from semiparse.core.examples import fingerprints, runs
 from semiparse.core.interfaces import Step, Training
 from semiparse.core.parallel import threads
 from semiparse.core.pipeline import short_enough
-from semiparse.plugins.neural import machine, source
+from semiparse.plugins.neural import machine
 from semiparse.plugins.neural.descent import Descent
-from semiparse.plugins.neural.encoder import Encoder, Frozen
-from semiparse.plugins.neural.grammar import Backbone, Neural, Parameters
+from semiparse.plugins.neural.encoder import Encoder, Frozen, backbone_of
+from semiparse.plugins.neural.grammar import Neural, Parameters
 from semiparse.plugins.neural.network import Shape, alike
 from semiparse.plugins.neural.parser import Crf
 from semiparse.plugins.neural.parses import frozen
@@ -58,7 +58,7 @@ def taught(
     versions = fingerprints(listed)[:, 1]
     new = ~np.isin(versions, history)
     tags, labels = _names(grammar, [listed[n] for n in np.flatnonzero(new)])
-    backbone = earlier.backbone if earlier else _backbone(grammar)
+    backbone = earlier.backbone if earlier else backbone_of(grammar)
     parser = training.parser if isinstance(training.parser, Crf) else Crf()
     encoder = frozen(backbone, parser)
     tuning = encoder.device == "cuda" if fine_tune is None else fine_tune
@@ -114,12 +114,6 @@ def _names(grammar: Neural, new: Sequence[Sentence]) -> tuple[tuple[str, ...], L
     if not (chains := Chains().add(trees)).filled.any():
         raise InputError("no bracket has a label, and neural needs some that do")
     return tags, chains
-
-
-def _backbone(grammar: Neural) -> Backbone:
-    pinned = source.Source.pinned(grammar.encoder, grammar.revision)
-    config = source.configuration(pinned.folder())
-    return Backbone(pinned, min(grammar.layers, config.num_hidden_layers), config.hidden_size)
 
 
 def _passes(lengths: NDArray[np.int_], new: NDArray[np.bool_] | None) -> tuple[Floats, float]:
@@ -180,5 +174,5 @@ def _tuned(
     with torch.random.fork_rng([torch.cuda.current_device()] if start.device == "cuda" else []):
         encoder = Encoder(start.backbone, start.device, False, start.moved_to)
         torch.manual_seed(int(rng.integers(1 << 62)))
-        encoder.model.train()
-        yield lambda some: encoder([examples[n].words for n in some]), encoder.tunable()
+        encoder.layers.start_learning()
+        yield lambda some: encoder([examples[n].words for n in some]), encoder.layers.tunable()

@@ -5,29 +5,29 @@ from __future__ import annotations
 import hashlib
 import itertools
 import json
+import operator
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
+import tokenizers
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from semiparse.core.errors import SetupError
 from semiparse.core.examples import runs
 from semiparse.core.parallel import ordered_map
-from semiparse.plugins.neural import layers, machine, source
+from semiparse.plugins.neural import bert, machine, source
 from semiparse.plugins.neural.cache import Cache
-from semiparse.plugins.neural.grammar import Backbone, Halves
+from semiparse.plugins.neural.grammar import Backbone, Halves, Neural
 from semiparse.plugins.neural.pieces import Pieces, Window
 
 Words = Sequence[str]
 
 _MOST_ROOM, _WORDS_AT_ONCE, _WORDS_A_WRITE = 512, 300, 5000
-_BY_SUBWORD = 3
-"""How many layers see subwords."""
 _SAMPLE = (
     "When the rain had stopped , she walked to the station ( about 3 km away ) and bought two "
     "tickets . Nobody knew why the committee 's earlier recommendations were never implemented ! "
@@ -37,69 +37,86 @@ _SAMPLE = (
 """From this text, the layers in eight bits learn how large each feature is."""
 
 
-class Encoder:
-    """The first layers of a pretrained encoder.
+class Layers(Protocol):
+    """The first layers of a pretrained encoder."""
 
-    A word's vector is its mean over the upper half of them. Only the lower layers see subwords:
-    then each word becomes the mean of its own, which leaves the rest less to do.
-    """
+    vocabulary: int
 
-    def __init__(self, backbone: Backbone, device: str, int8: bool, moved_to: str | None) -> None:
-        folder = backbone.source.folder(moved_to)
-        self.model, self._depth = source.model(folder, backbone.layers), backbone.layers
-        tokenizer, config = source.tokenizer(folder), self.model.config
-        tuned = {name: torch.tensor(array).float() for name, array in backbone.tuned.items()}
-        own = self.tunable()
-        if (
-            config.hidden_size != backbone.size
-            or tokenizer.get_vocab_size() > self.model.get_input_embeddings().num_embeddings
-            or any(name not in own or own[name].shape != t.shape for name, t in tuned.items())
-        ):
-            raise SetupError(f"the encoder in {folder} does not fit its tokenizer or this model")
-        self.model.load_state_dict(tuned, strict=False, assign=True)
-        self.model.requires_grad_(False).to(device)
-        self._device = device
-        room = min(getattr(config, "max_position_embeddings", _MOST_ROOM) - 2, _MOST_ROOM)
-        self.pieces = Pieces(tokenizer, room)
-        self._layers = []
-        if layers.fits(self.model):
-            self._layers = [layers.Layer(module, int8) for module in self.model.encoder.layer]
-            if int8:
-                self([_SAMPLE.split()])
+    @property
+    def positions(self) -> int | None:
+        """How many it has embeddings for."""
 
     def tunable(self) -> dict[str, Tensor]:
         """All the weights but the table of subwords, which is most of them."""
-        table = self.model.get_input_embeddings().weight
-        named = self.model.named_parameters()
-        return {name: w for name, w in named if w is not table and "pooler" not in name}
+
+    def start_learning(self) -> None:
+        """Turn its dropout on."""
+
+    def states(self, windows: Sequence[Window]) -> Iterator[Tensor]:
+        """After each layer, a row for each mark and each word."""
+
+
+def backbone_of(grammar: Neural) -> Backbone:
+    """The encoder that a grammar's options name."""
+    pinned = source.Source.pinned(grammar.encoder, grammar.revision)
+    with source.loading(folder := pinned.folder()):
+        if bert.fits(config := source.configuration(folder)):
+            depth, size = config.get("num_hidden_layers", 12), config.get("hidden_size", 768)
+        else:
+            from semiparse.plugins.neural import foreign
+
+            other = foreign.configuration(folder)
+            depth, size = other.num_hidden_layers, other.hidden_size
+        if min(map(operator.index, (depth, size))) < 1:
+            raise ValueError("it has no layers")
+    depth = min(grammar.layers, depth)
+    return Backbone(pinned, depth, min(grammar.subword_layers or depth, depth), size)
+
+
+def _layers(folder: Path, backbone: Backbone, device: str, int8: bool) -> Layers:
+    if bert.fits(source.configuration(folder)):
+        return bert.Bert(folder, backbone.layers, backbone.subword_layers, device, int8)
+    from semiparse.plugins.neural import foreign
+
+    return foreign.Foreign(folder, backbone.layers, device)
+
+
+def _tokenizer(folder: Path) -> Any:
+    if (path := folder / "tokenizer.json").is_file():
+        return tokenizers.Tokenizer.from_file(str(path))
+    if not any(any(folder.glob(pattern)) for pattern in ("vocab.*", "*.model")):
+        raise ValueError("it has no tokenizer")
+    from semiparse.plugins.neural import foreign
+
+    return foreign.tokenizer(folder)
+
+
+class Encoder:
+    """Gives a word its mean over its subwords, and over the upper half of the layers."""
+
+    def __init__(self, backbone: Backbone, device: str, int8: bool, moved_to: str | None) -> None:
+        folder = backbone.source.folder(moved_to)
+        with source.loading(folder), torch.no_grad():
+            self.layers, tokenizer = _layers(folder, backbone, device, int8), _tokenizer(folder)
+            own = self.layers.tunable()
+            for name, array in backbone.tuned.items():
+                if name not in own or own[name].shape != array.shape:
+                    raise ValueError(f"it has no place for this model's {name}")
+                own[name].copy_(torch.tensor(array))
+            if tokenizer.get_vocab_size() > self.layers.vocabulary:
+                raise ValueError("it does not fit its tokenizer")
+            room = min((self.layers.positions or _MOST_ROOM) - 2, _MOST_ROOM)
+            self.pieces, self._lower = Pieces(tokenizer, room), backbone.layers // 2
+            if self([_SAMPLE.split()]).shape[1] != backbone.size:
+                raise ValueError("its vectors are not of this model's size")
 
     def __call__(self, sentences: Sequence[Words]) -> Tensor:
         """A row for each word of some sentences."""
         windows = [window for words in sentences for window in self.pieces.windows(words)]
         firsts = itertools.accumulate((len(window.sizes) for window in windows), initial=0)
         wanted = [at + n for at, w in zip(firsts, windows, strict=False) for n in w.wanted]
-        upper = list(self._states(windows))[self._depth // 2 :]
+        upper = list(self.layers.states(windows))[self._lower :]
         return sum(upper[1:], upper[0])[wanted] / len(upper)
-
-    def _states(self, windows: Sequence[Window]) -> Iterator[Tensor]:
-        """After each layer, a row for each mark and each word."""
-        ids = [torch.tensor([window.ids], device=self._device) for window in windows]
-        sizes = torch.tensor([n for window in windows for n in window.sizes], device=self._device)
-
-        def by_word(x: Tensor) -> Tensor:
-            return torch.segment_reduce(x, "mean", lengths=sizes)
-
-        if not self._layers:
-            found = [self.model(one, output_hidden_states=True).hidden_states for one in ids]
-            yield from (by_word(torch.cat(x, 1)[0]) for x in list(zip(*found, strict=True))[1:])
-            return
-        x = torch.cat([self.model.embeddings(input_ids=one)[0] for one in ids])
-        lengths = [len(window.ids) for window in windows]
-        for depth, layer in enumerate(self._layers, 1):
-            x = layer(x, lengths)
-            if depth == _BY_SUBWORD:
-                x, lengths = by_word(x), [len(window.sizes) for window in windows]
-            yield x if depth >= _BY_SUBWORD else by_word(x)
 
 
 _loaded: dict[tuple[str, str], Encoder] = {}
@@ -119,7 +136,8 @@ class Frozen:
     @property
     def _name(self) -> str:
         own = self.backbone
-        return json.dumps([own.source.revision, own.layers, own.size, own.digest, self.int8])
+        sizes = own.layers, own.subword_layers, own.size
+        return json.dumps([own.source.revision, sizes, own.digest, self.int8])
 
     def _encoder(self) -> Encoder:
         with _loading:

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 Halves = NDArray[np.float16]
 
+_UNSTATED_SUBWORD_LAYERS = 3
+"""Those of a file that does not say."""
+
 EXTRA = Extra("neural", ("torch", "transformers"))
 
 
@@ -35,6 +38,8 @@ class Backbone:
 
     source: Source
     layers: int
+    subword_layers: int
+    """After so many, each word becomes the mean of its subwords."""
     size: int
     """That of a word's vector."""
     tuned: Mapping[str, Halves] = attrs.Factory(dict)
@@ -83,6 +88,9 @@ class Neural(Grammar):
     encoder: str = option("FacebookAI/xlm-roberta-base", "A Hugging Face name, or a folder.")
     revision: str | None = option(None, "The branch, tag or commit of a name.")
     layers: int = option(8, "How many of the encoder's layers to use, at most.", least=1)
+    subword_layers: int | None = option(
+        None, "How many of those see subwords, and not only words; by default all.", least=1
+    )
     width: int = option(192, "The size of each LSTM.", least=2, most=2048)
     depth: int = option(1, "The number of LSTM layers.", least=1, most=8)
     parameters: Parameters | None = learned()
@@ -99,6 +107,7 @@ class Neural(Grammar):
         own, backbone = self.trained, self.trained.backbone
         data = {
             "encoder": {**backbone.source._asdict(), "layers": backbone.layers},
+            "subword_layers": backbone.subword_layers,
             "size": backbone.size,
             "tags": own.tags,
             "labels": own.labels.dump(),
@@ -117,12 +126,15 @@ class Neural(Grammar):
         shapes = Shape(size, self.width, self.depth, len(tags), len(labels.names)).weights()
         if not (
             all(isinstance(tag, str) for tag in tags)
-            and 0 < encoder["layers"] <= self.layers
+            and encoder["layers"] <= self.layers
             and {name: array.shape for name, array in weights.items()} == shapes
             and all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values())
             and all(a.dtype == np.float16 and np.isfinite(a).all() for a in tuned.values())
         ):
             raise ValueError("its weights are not sound")
-        backbone = Backbone(source, int(encoder["layers"]), size, tuned)
+        layers = int(encoder["layers"]), int(data.get("subword_layers", _UNSTATED_SUBWORD_LAYERS))
+        if min(layers) < 1:
+            raise ValueError("it has no layers")
+        backbone = Backbone(source, *layers, size, tuned)
         history = arrays["history"].astype(np.int64).ravel()
         return attrs.evolve(self, parameters=Parameters(backbone, tags, labels, weights, history))

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from semiparse.core.chart.arc_parses import FailedParse
 from semiparse.core.chart.labelled_parses import Scored
+from semiparse.core.chart.processor import instruction_sets
 from semiparse.core.chart.rules import Ints
 from semiparse.core.chart.span_loss import Chains
 from semiparse.core.chart.span_parses import FailedSpanParse, SpanParse
 from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.data import Sentence
 from semiparse.core.parse import Parse
-from semiparse.plugins.neural import layers, machine
+from semiparse.plugins.neural import machine
 from semiparse.plugins.neural.encoder import Frozen
 from semiparse.plugins.neural.grammar import Backbone, Halves, Parameters
 from semiparse.plugins.neural.network import Reading, alike
@@ -31,7 +32,7 @@ _WORDS_AT_ONCE = 600
 def frozen(backbone: Backbone, parser: Crf) -> Frozen:
     """An encoder, as a parser's options would have it run."""
     device = machine.device_of(parser.device)
-    int8 = parser.int8 and device == "cpu" and layers.has_int8()
+    int8 = parser.int8 and device == "cpu" and "avx2" in instruction_sets()
     return Frozen(backbone, device, int8, parser.encoder_folder)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 
 _MOST_PIECES, _MOST_LETTERS = 12, 200
 """A longer word, such as a URL, is known by its two ends."""
@@ -26,10 +27,20 @@ class Window(NamedTuple):
     """Which of `sizes` are words that this window answers for."""
 
 
+def by_word(rows: torch.Tensor, windows: Sequence[Window]) -> torch.Tensor:
+    """From a row for each subword, the mean for each mark and each word."""
+    sizes = torch.tensor([n for window in windows for n in window.sizes], device=rows.device)
+    words = torch.repeat_interleave(sizes)
+    return rows.new_zeros(len(sizes), rows.shape[1]).index_add_(0, words, rows) / sizes[:, None]
+
+
 class Pieces:
     """A tokenizer, and the most subwords that its encoder takes."""
 
     def __init__(self, tokenizer: Any, room: int) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a word such as <s> is text
         self._tokenizer = tokenizer
         marked = tokenizer.encode("a")
         inner = [n for n, special in enumerate(marked.special_tokens_mask) if not special] or [0]

@@ -1,9 +1,10 @@
-"""Finds an encoder by name or folder, pins its revision, and loads it as data and never as code."""
+"""Finds an encoder by name or folder, and pins its revision."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -14,10 +15,10 @@ from semiparse.core.errors import SetupError, log
 
 _NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 _COMMIT, _DIGEST = re.compile(r"[0-9a-f]{40}"), re.compile(r"sha256:[0-9a-f]{64}")
-_WEIGHTS = "model.safetensors"
+WEIGHTS = "model.safetensors"
 """The only file of weights that is read. An index of shards could name files of other kinds."""
 _FILES = [
-    *("config.json", _WEIGHTS),
+    *("config.json", WEIGHTS),
     *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.txt", "vocab.json", "merges.txt", "*.model"),
 ]
@@ -58,7 +59,7 @@ class Source(NamedTuple):
 
 
 def _require_weights(folder: Path, name: object) -> None:
-    if not ((folder / _WEIGHTS).is_file() and (folder / "config.json").is_file()):
+    if not ((folder / WEIGHTS).is_file() and (folder / "config.json").is_file()):
         raise SetupError(
             f"the encoder {name} lacks config.json or model.safetensors; weights in other "
             "formats can run code when they are loaded, and are not used"
@@ -86,7 +87,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
     wanted: dict[str, Any] = {"revision": revision, "allow_patterns": _FILES}
     with contextlib.suppress(Exception):
         folder = Path(snapshot_download(name, local_files_only=True, **wanted))
-        if all(any(folder.glob(p)) for p in ("config.json", _WEIGHTS, "tokenizer*.json")):
+        if all(any(folder.glob(p)) for p in ("config.json", WEIGHTS, "tokenizer*.json")):
             return folder
     log.info("Downloading the encoder %s from the Hugging Face Hub.", name)
     try:
@@ -103,78 +104,24 @@ def _first_line(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def _loading(folder: Path) -> Iterator[dict[str, Any]]:
-    """Keywords that load safely. Reports of unused weights are kept quiet."""
-    from transformers.utils import logging
-
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+def loading(folder: Path) -> Iterator[None]:
+    """Makes any fault of an encoder's files into an error that names its folder."""
     try:
-        yield {"local_files_only": True, "trust_remote_code": False}
+        yield
     except SetupError:
         raise
     except Exception as error:
         raise SetupError(
             f"the encoder in {folder} cannot be loaded: {_first_line(error)}"
         ) from None
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
 
 
-def configuration(folder: Path) -> Any:
+def configuration(folder: Path) -> dict[str, Any]:
     """That of the encoder in a folder."""
-    import transformers
-
-    with _loading(folder) as safely:
-        config = transformers.AutoConfig.from_pretrained(folder, **safely)
-        if config.is_encoder_decoder or getattr(config, "quantization_config", None):
-            raise ValueError("it must be an encoder alone, such as BERT, and not quantised")
-        if min(config.num_hidden_layers, config.hidden_size) < 1:
-            raise ValueError("it has no layers")
+    config = dict(json.loads((folder / "config.json").read_bytes()))
+    # Either of these would have transformers load some other file.
+    if (folder / "adapter_config.json").exists() or "transformers_weights" in config:
+        raise ValueError(f"its weights must be in {WEIGHTS}, with no adapter")
+    if config.get("quantization_config"):
+        raise ValueError("it must not be quantised")
     return config
-
-
-def model(folder: Path, layers: int) -> Any:
-    """The first layers of the encoder in a folder."""
-    import torch
-    import transformers
-
-    config = configuration(folder)
-    with _loading(folder) as safely:
-        # Each of these would have transformers load some other file.
-        if (folder / "adapter_config.json").exists() or hasattr(config, "transformers_weights"):
-            raise ValueError("its weights must be in model.safetensors, with no adapter")
-        config.num_hidden_layers = layers
-        loaded, report = transformers.AutoModel.from_pretrained(
-            folder,
-            config=config,
-            use_safetensors=True,
-            attn_implementation="eager",  # a configuration may name one that is downloaded
-            dtype=torch.float32,
-            output_loading_info=True,
-            **safely,
-        )
-        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-            raise ValueError(f"it has no weights for {missing[0]}")
-    return loaded.eval().requires_grad_(False)
-
-
-def tokenizer(folder: Path) -> Any:
-    """The `tokenizers.Tokenizer` of the encoder in a folder."""
-    import tokenizers
-    import transformers
-
-    with _loading(folder) as safely:
-        if (path := folder / "tokenizer.json").is_file():
-            loaded = tokenizers.Tokenizer.from_file(str(path))
-        elif any(any(folder.glob(pattern)) for pattern in ("vocab.*", "*.model")):
-            loaded = transformers.AutoTokenizer.from_pretrained(folder, **safely).backend_tokenizer
-        else:
-            raise ValueError("it has no tokenizer")
-    loaded.no_padding()
-    loaded.no_truncation()
-    loaded.encode_special_tokens = True  # a word such as <s> is text
-    return loaded
