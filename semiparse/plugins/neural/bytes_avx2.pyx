@@ -7,7 +7,7 @@ the weights are scaled so that the lengths of their runs multiply to less than 2
 Each `BLOCK` of features holds two runs: the first two of every four, and the other two.
 """
 
-from libc.math cimport fabsf, sqrtf
+from libc.math cimport fabsf
 
 
 cdef extern from "immintrin.h" nogil:
@@ -22,6 +22,16 @@ cdef extern from "immintrin.h" nogil:
     Vector add_shorts "_mm256_add_epi16" (Vector, Vector)
     Vector add_ints "_mm256_add_epi32" (Vector, Vector)
     Floats as_floats "_mm256_cvtepi32_ps" (Vector)
+    Floats floats "_mm256_loadu_ps" (const float*)
+    Floats all_of "_mm256_set1_ps" (float)
+    Floats plus "_mm256_add_ps" (Floats, Floats)
+    Floats pairs "_mm256_hadd_ps" (Floats, Floats)
+    Floats times "_mm256_mul_ps" (Floats, Floats)
+    Floats times_plus "_mm256_fmadd_ps" (Floats, Floats, Floats)
+    Floats roots "_mm256_sqrt_ps" (Floats)
+    Floats greater "_mm256_max_ps" (Floats, Floats)
+    Floats without "_mm256_andnot_ps" (Floats, Floats)
+    Floats halves "_mm256_permute2f128_ps" (Floats, Floats, int)
     void store "_mm256_storeu_ps" (float*, Floats)
 
 
@@ -56,30 +66,24 @@ cdef float rounded(
     const float* x, const float* factor, const float* shift, unsigned char* out, Py_ssize_t n,
     bint weights,
 ) noexcept nogil:
-    cdef float[_BLOCK] sizes, highs
-    cdef float[4] squares
-    cdef float high = 1e-12, longest = 0, step, scale
+    cdef Floats eight, squares, highs = all_of(1e-12), longest = all_of(0)
+    cdef float[8] found
+    cdef float step = 0, scale
     cdef Py_ssize_t block, at, k
-    for k in range(_BLOCK):
-        highs[k] = 0
     for block in range(n // _BLOCK):
-        at = block * _BLOCK
-        for k in range(_BLOCK):
-            sizes[k] = fabsf(x[at + k] * factor[at + k] + shift[at + k])
-        for k in range(4):
-            squares[k] = 0
-        for at in range(_BLOCK // 4):
-            for k in range(4):
-                squares[k] += sizes[4 * at + k] * sizes[4 * at + k]
-        longest = max(longest, squares[0] + squares[1], squares[2] + squares[3])
-        if weights:  # two of them times 255 must fit in sixteen bits
-            for k in range(_BLOCK // 2):
-                sizes[2 * k] += sizes[2 * k + 1]
-        for k in range(_BLOCK):
-            highs[k] = sizes[k] if sizes[k] > highs[k] else highs[k]
-    for k in range(_BLOCK):
-        high = max(high, highs[k])
-    step = max(high / 127, sqrtf(longest) / (WEIGHT_RUN if weights else ROW_RUN))
+        squares = all_of(0)
+        for k in range(_BLOCK // 8):
+            at = block * _BLOCK + 8 * k
+            eight = times_plus(floats(x + at), floats(factor + at), floats(shift + at))
+            eight, squares = without(all_of(-0.0), eight), times_plus(eight, eight, squares)
+            # Two weights times 255 must fit in sixteen bits.
+            highs = greater(highs, pairs(eight, eight) if weights else eight)
+        squares = pairs(squares, squares)
+        longest = greater(longest, plus(squares, halves(squares, squares, 1)))
+    longest = times(roots(longest), all_of(1.0 / (WEIGHT_RUN if weights else ROW_RUN)))
+    store(found, greater(longest, times(highs, all_of(1.0 / 127))))
+    for k in range(8):
+        step = max(step, found[k])
     scale = 1 / step
     for k in range(n):
         out[k] = <int> ((x[k] * factor[k] + shift[k]) * scale + <float> (_ZERO + 0.5))
@@ -90,7 +94,7 @@ def multiply(const int[:, :, ::1] tiles, const int[:, :, :, ::1] panels, float[:
     """The exact products of rows of bytes with weights. An int holds four bytes.
 
     A tile has `ROWS` rows side by side, and a panel `COLUMNS` columns of weights. Each block of a
-    panel opens with what the runs of each column start from, which takes away `ZERO` times their sum.
+    panel opens with what its runs start from: minus `ZERO` times the sum of their weights.
     """
     cdef Py_ssize_t steps = panels.shape[2] - 1, panel, tile, n
     cdef Vector[2 * _ROWS] totals
