@@ -39,9 +39,11 @@ def test_it_learns_the_kind_of_tree_that_it_is_shown(model, trees):
 
 def test_a_seed_gives_one_model_whatever_the_threads_and_the_cache(train, trees, monkeypatch):
     def weights(**how):
-        return train(trees[:20], **how).grammar.trained.weights["enter"].tobytes()
+        networks = train(trees[:20], **how).grammar.trained.networks
+        return [network["enter"].tobytes() for network in networks]
 
     first = weights(seed=1)
+    assert len(set(first)) == 2
     monkeypatch.setenv("SEMIPARSE_CACHE_MB", "0")
     assert first == weights(seed=1, jobs=3) != weights(seed=2)
 

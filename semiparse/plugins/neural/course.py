@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -19,10 +20,10 @@ from semiparse.core.data import Sentence, Tree
 from semiparse.core.errors import InputError, log
 from semiparse.core.examples import fingerprints, runs
 from semiparse.core.interfaces import Step, Training
-from semiparse.core.parallel import threads
+from semiparse.core.parallel import on_threads, threads
 from semiparse.core.pipeline import short_enough
 from semiparse.plugins.neural import machine
-from semiparse.plugins.neural.descent import Descent
+from semiparse.plugins.neural.descent import Descent, Lessons, Vectors
 from semiparse.plugins.neural.encoder import Encoder, Frozen, backbone_of
 from semiparse.plugins.neural.grammar import Neural, Parameters
 from semiparse.plugins.neural.network import Shape, alike
@@ -30,8 +31,9 @@ from semiparse.plugins.neural.parser import Crf
 from semiparse.plugins.neural.parses import frozen
 
 _MAX_LENGTH = 1000
-_BATCH, _BUCKET = 250, 16
+_BATCH, _BUCKET = 500, 16
 """Words in a batch, and how many batches are sorted by length together."""
+_PASSES = 20
 _WARM_RATE, _NEW_PASSES = 0.4, 10
 _SAMPLE = 300
 """How many sentences tell the mean and the spread of the encoder's features."""
@@ -39,8 +41,6 @@ _SLOW = 200_000
 """Visits to so many words are announced."""
 _STEPS = 20
 """How many points go to the report."""
-
-Vectors = Callable[[Indices], Tensor]
 
 
 def taught(
@@ -63,32 +63,66 @@ def taught(
     encoder = frozen(backbone, parser)
     tuning = encoder.device == "cuda" if fine_tune is None else fine_tune
 
-    rng = np.random.default_rng([training.seed, len(history)])
-    shape = Shape(backbone.size, grammar.width, grammar.depth, len(tags), len(labels.names))
-    weights = shape.filled(earlier.weights if earlier else {}, rng)
-    own = Parameters(backbone, tags, labels, weights, np.union1d(history, versions))
+    # The networks learn apart, which they cannot while they change the encoder.
+    rngs = np.random.default_rng([training.seed, len(history)]).spawn(
+        1 if tuning else grammar.networks
+    )
+    sizes = grammar.width, grammar.depth, grammar.spelling, len(tags), len(labels.names)
+    starts = itertools.chain(earlier.networks if earlier else (), itertools.repeat({}))
+    networks = [
+        Shape(backbone.size, *sizes).filled(w, rng) for w, rng in zip(starts, rngs, strict=False)
+    ]
     lengths = np.array(list(map(len, listed)), int)
     passes, rate = _passes(lengths, new if earlier else None)
-    plan = _batches(lengths, passes * effort, rng)
-    visited = np.unique(np.concatenate(plan))
+    plans = [_batches(lengths, passes * effort, rng) for rng in rngs]
+    visited = np.unique(np.concatenate([batch for plan in plans for batch in plan]))
 
-    if (words := lengths.sum()) * passes.mean() * effort > _SLOW:
+    if (words := lengths.sum()) * passes.mean() * effort * len(plans) > _SLOW:
         what = "Fine-tuning" if tuning else "Training"
         log.info("%s neural on %s words; this may take minutes.", what, f"{words:,}")
-    reader = _tuned(encoder, listed, rng) if tuning else _cached(encoder, listed, visited, training)
+    reader = (
+        _tuned(encoder, listed, rngs[0]) if tuning else _cached(encoder, listed, visited, training)
+    )
     count = threads(training.jobs) if tuning else 1
-    with reader as (vectors, tuned), machine.working(count, learning=True):
+    with reader as (vectors, tuned), machine.working(count):
         if not earlier:
-            weights |= _standard(vectors, rng.permutation(visited)[:_SAMPLE])
-        descent = Descent(own, listed, vectors, tuned, encoder.device, parser.projective, rng)
-        for steps in np.array_split(np.arange(len(plan)), min(_STEPS, len(plan))):
-            loss = sum(descent.step(plan[n], (n + 0.5) / len(plan), rate) for n in steps)
-            words = sum(int(lengths[plan[n]].sum()) for n in steps)
-            training.on_step(Step("log likelihood per word", -loss / words))
+            standard = _standard(vectors, rngs[0].permutation(visited)[:_SAMPLE])
+            networks = [weights | standard for weights in networks]
+        lessons = Lessons(listed, tags, labels, vectors, parser.projective)
+        descents = [
+            Descent(w, tuned, lessons, encoder.device, rng)
+            for w, rng in zip(networks, rngs, strict=True)
+        ]
+        _follow(list(zip(descents, plans, strict=True)), lengths, rate, count, training)
     if tuning:
         halves = {name: w.detach().cpu().half().numpy() for name, w in tuned.items()}
         backbone = attrs.evolve(backbone, tuned=halves)
-    return attrs.evolve(own, backbone=backbone, weights=descent.result())
+    results = tuple(descent.result() for descent in descents)
+    return Parameters(backbone, tags, labels, results, np.union1d(history, versions))
+
+
+def _follow(
+    courses: Sequence[tuple[Descent, list[Indices]]],
+    lengths: NDArray[np.int_],
+    rate: float,
+    count: int,
+    training: Training,
+) -> None:
+    """Take each network through its batches, side by side, with ``count`` threads for each."""
+    stages = min(_STEPS, *(len(plan) for _, plan in courses))
+
+    def advance(job: tuple[Descent, list[Indices], int]) -> tuple[float, int]:
+        descent, plan, stage = job
+        steps = np.array_split(np.arange(len(plan)), stages)[stage]
+        with machine.working(count, learning=True):
+            loss = sum(descent.step(plan[n], (n + 0.5) / len(plan), rate) for n in steps)
+        return loss, sum(int(lengths[plan[n]].sum()) for n in steps)
+
+    with on_threads(advance, min(threads(training.jobs), len(courses))) as start:
+        for stage in range(stages):
+            started = [start((descent, plan, stage)) for descent, plan in courses]
+            loss, words = np.sum([future.result() for future in started], 0).tolist()
+            training.on_step(Step("log likelihood per word", -loss / words))
 
 
 def _useful(example: Sentence) -> bool:
@@ -122,7 +156,7 @@ def _passes(lengths: NDArray[np.int_], new: NDArray[np.bool_] | None) -> tuple[F
     Going on takes time by the new words, and spends at least a third of it on the old.
     """
     words = lengths.sum()
-    full = min(30 * (13_000 / words) ** 0.42, 80)
+    full = min(_PASSES * (13_000 / words) ** 0.42, 80)
     fresh = 0 if new is None else lengths[new].sum()
     visits = max(450 * fresh**0.5, 3 * fresh, 30_000)
     if new is None or visits >= full * words or fresh > max(0.6 * words, 5000):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
+import operator
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -19,13 +21,16 @@ from semiparse.core.modelfile import filed, unfiled
 from semiparse.core.options import learned, once_trained, option
 from semiparse.core.parse import lazy
 from semiparse.core.registry import Extra
+from semiparse.core.stored import checked, names
 from semiparse.plugins.neural.source import Source
 
 if TYPE_CHECKING:
     from semiparse.core.interfaces import Arrays
 
 Halves = NDArray[np.float16]
+Singles = Mapping[str, NDArray[np.float32]]
 
+_MOST_NETWORKS = 16
 _UNSTATED_SUBWORD_LAYERS = 3
 """Those of a file that does not say."""
 
@@ -61,8 +66,8 @@ class Parameters:
     backbone: Backbone
     tags: tuple[str, ...]
     labels: Labels | Chains
-    weights: Mapping[str, NDArray[np.float32]]
-    """Those of the `network`."""
+    networks: tuple[Singles, ...]
+    """The weights of each `network`. Their scores are averaged."""
     history: NDArray[np.int64]
     """A hash of each example that it has learned from."""
 
@@ -91,6 +96,8 @@ class Neural(Grammar):
     subword_layers: int | None = option(
         None, "How many of those see subwords, and not only words; by default all.", least=1
     )
+    networks: int = option(2, "How many small networks vote.", least=1, most=_MOST_NETWORKS)
+    spelling: int = option(32, "The size of the vector for a word's spelling.", least=0, most=1024)
     width: int = option(192, "The size of each LSTM.", least=2, most=2048)
     depth: int = option(1, "The number of LSTM layers.", least=1, most=8)
     parameters: Parameters | None = learned()
@@ -112,29 +119,43 @@ class Neural(Grammar):
             "tags": own.tags,
             "labels": own.labels.dump(),
         }
-        arrays = filed("network", own.weights) | filed("encoder", backbone.tuned)
-        return data, arrays | {"history": own.history}
+        arrays = filed("encoder", backbone.tuned) | {"history": own.history}
+        for number, weights in enumerate(own.networks):
+            arrays |= filed(_folder(number), weights)
+        return data, arrays
 
     def restore(self, data: dict[str, Any], arrays: Arrays) -> Self:
         from semiparse.plugins.neural.network import Shape
 
         kind = {"constituency": Chains, "dependency": Labels}[str(self.formalism)]
-        tags, labels = tuple(data["tags"]), kind.restore(data["labels"])  # type: ignore[attr-defined]
-        encoder, size = data["encoder"], int(data["size"])
+        tags, labels = tuple(names(data["tags"])), kind.restore(data["labels"])  # type: ignore[attr-defined]
+        stored = (unfiled(_folder(number), arrays) for number in range(_MOST_NETWORKS))
+        found = list(itertools.takewhile(bool, stored))
+        spelling = found[0]["clues"].shape[1] if "clues" in found[0] else 0
+        backbone = self._backbone(data, unfiled("encoder", arrays))
+        sizes = backbone.size, self.width, self.depth, spelling, len(tags), len(labels.names)
+        shapes = Shape(*sizes).weights().items()
+        if any(len(weights) != len(shapes) for weights in found):
+            raise ValueError("its arrays do not fit its options")
+        networks = [{k: checked(w[k], np.float32, *shape) for k, shape in shapes} for w in found]
+        history = checked(arrays["history"], np.int64, arrays["history"].size)
+        own = Parameters(backbone, tags, labels, tuple(networks), history)
+        return attrs.evolve(self, networks=len(networks), spelling=spelling, parameters=own)
+
+    def _backbone(self, data: dict[str, Any], tuned: Arrays) -> Backbone:
+        encoder = data["encoder"]
         source = Source(str(encoder["name"]), encoder["revision"]).checked()
-        weights, tuned = unfiled("network", arrays), unfiled("encoder", arrays)
-        shapes = Shape(size, self.width, self.depth, len(tags), len(labels.names)).weights()
-        if not (
-            all(isinstance(tag, str) for tag in tags)
-            and encoder["layers"] <= self.layers
-            and {name: array.shape for name, array in weights.items()} == shapes
-            and all(a.dtype == np.float32 and np.isfinite(a).all() for a in weights.values())
-            and all(a.dtype == np.float16 and np.isfinite(a).all() for a in tuned.values())
-        ):
-            raise ValueError("its weights are not sound")
-        layers = int(encoder["layers"]), int(data.get("subword_layers", _UNSTATED_SUBWORD_LAYERS))
-        if min(layers) < 1:
-            raise ValueError("it has no layers")
-        backbone = Backbone(source, *layers, size, tuned)
-        history = arrays["history"].astype(np.int64).ravel()
-        return attrs.evolve(self, parameters=Parameters(backbone, tags, labels, weights, history))
+        stated = (
+            encoder["layers"],
+            data.get("subword_layers", _UNSTATED_SUBWORD_LAYERS),
+            data["size"],
+        )
+        layers, subword_layers, size = map(operator.index, stated)
+        if not (0 < layers <= self.layers and subword_layers > 0):
+            raise ValueError("its layers do not fit its options")
+        halves = {name: checked(w, np.float16, *w.shape) for name, w in tuned.items()}
+        return Backbone(source, layers, subword_layers, size, halves)
+
+
+def _folder(network: int) -> str:
+    return f"network{network or ''}"

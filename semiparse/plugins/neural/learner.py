@@ -29,4 +29,4 @@ class Adam(Learner):
         from semiparse.plugins.neural.course import taught
 
         own = taught(grammar, examples, training, self.effort, self.fine_tune)
-        return attrs.evolve(grammar, parameters=own)
+        return attrs.evolve(grammar, networks=len(own.networks), parameters=own)

@@ -1,4 +1,4 @@
-"""The small network on top of the encoder: LSTMs, a tagger, and scores for pairs of positions.
+"""A small network on top of the encoder: LSTMs, a tagger, and scores for pairs of positions.
 
 An arc pairs a word with its head, and a bracket pairs the gaps at its two ends. Either way a
 sentence has a row for each word and one column more, as in a `Layout`.
@@ -6,7 +6,7 @@ sentence has a row for each word and one column more, as in a `Layout`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from semiparse.core.chart.tree_crf import Indices, Layout
+from semiparse.core.data import Sentence
+from semiparse.core.tagging.features import CLUES, clues_of
 
 Weights = Mapping[str, Tensor]
 Dropout = Callable[..., Tensor]
@@ -26,6 +28,10 @@ _REACH = 16
 """Each distance up to this has a score of its own."""
 _LSTM = ("input", "hidden", "bias")
 _DROP_WORDS, _DROP_INPUT, _DROP_STATES, _DROP_PAIRS = 0.05, 0.25, 0.3, 0.2
+_DROP_CLUES = 0.3
+_SPELLING = ("lower", "shape", "stem", "start1", "start2", "start3", "end1", "end2", "end3", "end4")
+_COLUMNS = np.array([CLUES.index(clue) for clue in _SPELLING])
+_BUCKETS, _SPELLING_SCALE = 1 << 14, 4
 _PAST_LSTM = 0.3
 """How much of a word's own vector is added to its states."""
 
@@ -36,6 +42,7 @@ class Shape(NamedTuple):
     size: int
     width: int
     depth: int
+    spelling: int
     tags: int
     labels: int
 
@@ -53,6 +60,8 @@ class Shape(NamedTuple):
             ("labels", self.labels, wide),
         ]:
             shapes |= {name: (rows, columns), f"{name}.bias": (rows,)}
+        if self.spelling:
+            shapes |= {"clues": (_BUCKETS, self.spelling), "spelt": (wide, self.spelling)}
         for layer in range(2 * self.depth):
             sizes = (4 * width, wide), (4 * width, width), (4 * width,)
             shapes |= {f"lstm{layer}.{k}": s for k, s in zip(_LSTM, sizes, strict=True)}
@@ -67,7 +76,7 @@ class Shape(NamedTuple):
             weights[name] = own = np.zeros(shape, np.float32)
             if name in earlier:
                 own[: len(earlier[name])] = earlier[name]
-            elif len(shape) == 2 and name not in ("pairs", "tags", "labels"):
+            elif len(shape) == 2 and name not in ("pairs", "tags", "labels", "clues"):
                 own[:] = rng.normal(0, 0.6 * shape[1] ** -0.5, shape)
         return weights
 
@@ -93,16 +102,39 @@ def _quiet(x: Tensor, rate: float, whole_rows: bool = False) -> Tensor:
     return x
 
 
-class Reading:
-    """What the network makes of some sentences."""
+class Batch(NamedTuple):
+    """Some sentences, with a row for each word of the encoder's vectors and of spelling clues."""
 
-    def __init__(
-        self, weights: Weights, vectors: Tensor, layout: Layout, gaps: bool, noise: Dropout = _quiet
-    ) -> None:
+    layout: Layout
+    vectors: Tensor
+    clues: Tensor
+
+    @staticmethod
+    def of(sentences: Sequence[Sentence], vectors: Tensor) -> Batch:
+        """That of some sentences and their vectors."""
+        hashes = clues_of(word for sentence in sentences for word in sentence.words)
+        clues = (hashes[:, _COLUMNS] + 1009 * _COLUMNS) % _BUCKETS
+        return Batch(
+            Layout(map(len, sentences)), vectors, torch.from_numpy(clues).to(vectors.device)
+        )
+
+
+class Reading:
+    """What a network makes of some sentences."""
+
+    def __init__(self, weights: Weights, batch: Batch, gaps: bool, noise: Dropout = _quiet) -> None:
+        layout, vectors, clues = batch
         self._weights, self._layout, self._noise = weights, layout, noise
         self._device, drop = vectors.device, self._noise
         standard = drop((vectors.float() - weights["centre"]) * weights["scale"], _DROP_INPUT)
-        states = self._in_context(drop(self._linear("enter", standard), _DROP_WORDS, True))
+        words = drop(self._linear("enter", standard), _DROP_WORDS, True)
+        if "clues" in weights:
+            kept = drop(standard.new_full(clues.shape, _SPELLING_SCALE), _DROP_CLUES)
+            bag = functional.embedding_bag(
+                clues, weights["clues"], mode="sum", per_sample_weights=kept
+            )
+            words = words + drop(functional.linear(bag, weights["spelt"]), _DROP_CLUES, True)
+        states = self._in_context(words)
         sentence, position = self._index(layout.sentence), self._index(layout.position)
         self.tags = self._linear("tags", torch.cat([states[sentence, position], standard / 4], 1))
         """A row of scores for each word."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from semiparse.core.chart.arc_parses import FailedParse
 from semiparse.core.chart.labelled_parses import Scored
@@ -16,13 +17,12 @@ from semiparse.core.chart.processor import instruction_sets
 from semiparse.core.chart.rules import Ints
 from semiparse.core.chart.span_loss import Chains
 from semiparse.core.chart.span_parses import FailedSpanParse, SpanParse
-from semiparse.core.chart.tree_crf import Layout
 from semiparse.core.data import Sentence
 from semiparse.core.parse import Parse
 from semiparse.plugins.neural import machine
 from semiparse.plugins.neural.encoder import Frozen
-from semiparse.plugins.neural.grammar import Backbone, Halves, Parameters
-from semiparse.plugins.neural.network import Reading, alike
+from semiparse.plugins.neural.grammar import Backbone, Parameters
+from semiparse.plugins.neural.network import Batch, Reading, Weights, alike
 from semiparse.plugins.neural.parser import Crf
 
 _SOURCE = "neural"
@@ -41,27 +41,40 @@ def parses(own: Parameters, sentences: Sequence[Sentence], parser: Crf) -> list[
     encoder, lengths = frozen(own.backbone, parser), np.array(list(map(len, sentences)), int)
     fitting = np.flatnonzero((lengths > 0) & (lengths <= parser.max_length))
     vectors = encoder.vectors([sentences[n].words for n in fitting.tolist()], trained=False, jobs=1)
-    weights = {name: torch.as_tensor(w, device=encoder.device) for name, w in own.weights.items()}
+    networks = [
+        {name: torch.as_tensor(w, device=encoder.device) for name, w in weights.items()}
+        for weights in own.networks
+    ]
     found: dict[int, Parse] = {}
     for some in alike(lengths[fitting], _WORDS_AT_ONCE):
         numbers = fitting[some].tolist()
-        batch = [sentences[n] for n in numbers], np.vstack([vectors[n] for n in some])
-        found.update(zip(numbers, _read(own, weights, *batch, parser), strict=True))
+        rows = torch.from_numpy(np.vstack([vectors[n] for n in some])).to(encoder.device)
+        read = _read(own, networks, [sentences[n] for n in numbers], rows, parser)
+        found.update(zip(numbers, read, strict=True))
     return [found.get(n) or _failed(own, s, parser) for n, s in enumerate(sentences)]
 
 
+def _mean(scores: list[Tensor]) -> Tensor:
+    return torch.stack(scores).mean(0).cpu()
+
+
 def _read(
-    own: Parameters, weights: Any, sentences: Sequence[Sentence], vectors: Halves, parser: Crf
+    own: Parameters,
+    networks: Sequence[Weights],
+    sentences: Sequence[Sentence],
+    vectors: Tensor,
+    parser: Crf,
 ) -> Iterator[Parse]:
-    layout, labels = Layout(map(len, sentences)), own.labels
+    batch, labels = Batch.of(sentences, vectors), own.labels
+    layout = batch.layout
     with machine.working():
-        rows = torch.from_numpy(vectors).to(weights["scale"].device)
-        reading = Reading(weights, rows, layout, isinstance(labels, Chains))
-        scores, chances = reading.scores.cpu().numpy(), reading.tags.softmax(1).cpu().numpy()
+        readings = [Reading(weights, batch, isinstance(labels, Chains)) for weights in networks]
+        scores = _mean([reading.scores for reading in readings]).numpy()
+        chances = _mean([reading.tags for reading in readings]).softmax(1).numpy()
 
     def label_scores(words: Ints, columns: Ints, first: int = 0) -> NDArray[Any]:
         with machine.working():
-            return reading.labels(words + first, columns).cpu().numpy()
+            return _mean([reading.labels(words + first, columns) for reading in readings]).numpy()
 
     each = zip(sentences, np.split(chances, layout.starts[1:-1]), strict=True)
     if isinstance(labels, Chains):
