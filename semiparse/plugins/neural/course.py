@@ -33,8 +33,9 @@ from semiparse.plugins.neural.parses import frozen
 _MAX_LENGTH = 1000
 _BATCH, _BUCKET = 500, 16
 """Words in a batch, and how many batches are sorted by length together."""
-_PASSES = 20
-_WARM_RATE, _NEW_PASSES = 0.4, 10
+_PASSES = 24
+"""Each network makes so many over 13,000 words, and fewer over more."""
+_WARM_RATE, _WARM_VISITS, _NEW_PASSES = 0.4, 280, 10
 _SAMPLE = 300
 """How many sentences tell the mean and the spread of the encoder's features."""
 _SLOW = 200_000
@@ -158,7 +159,7 @@ def _passes(lengths: NDArray[np.int_], new: NDArray[np.bool_] | None) -> tuple[F
     words = lengths.sum()
     full = min(_PASSES * (13_000 / words) ** 0.42, 80)
     fresh = 0 if new is None else lengths[new].sum()
-    visits = max(450 * fresh**0.5, 3 * fresh, 30_000)
+    visits = max(_WARM_VISITS * fresh**0.5, 2 * fresh, 20_000)
     if new is None or visits >= full * words or fresh > max(0.6 * words, 5000):
         return np.full(len(lengths), full), 1.0
     each = min(visits * 2 / 3 / max(fresh, 1), max(_NEW_PASSES, full * fresh / words))

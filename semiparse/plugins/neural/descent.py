@@ -24,7 +24,7 @@ from semiparse.plugins.neural.network import FIXED, Batch, Noise, Reading, Weigh
 Vectors = Callable[[Indices], Tensor]
 
 _WARM_UP = 0.05
-_RATE, _WIDTH = 3e-3, 192
+_RATE, _WIDTH = 4.4e-3, 160
 """The greatest rate, for LSTMs of this size. Smaller ones take larger steps."""
 _TUNING_RATE, _DECAY = 4e-5, 0.4
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.95, "eps": 1e-8}

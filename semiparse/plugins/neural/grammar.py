@@ -98,8 +98,8 @@ class Neural(Grammar):
     )
     networks: int = option(2, "How many small networks vote.", least=1, most=_MOST_NETWORKS)
     spelling: int = option(32, "The size of the vector for a word's spelling.", least=0, most=1024)
-    width: int = option(192, "The size of each LSTM.", least=2, most=2048)
-    depth: int = option(1, "The number of LSTM layers.", least=1, most=8)
+    width: int = option(160, "The size of each LSTM.", least=2, most=2048)
+    depth: int = option(2, "The number of LSTM layers.", least=1, most=8)
     parameters: Parameters | None = learned()
 
     def for_formalism(self, formalism: Formalism) -> Self:

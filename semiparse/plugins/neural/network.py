@@ -27,7 +27,7 @@ FIXED = ("centre", "scale")
 _REACH = 16
 """Each distance up to this has a score of its own."""
 _LSTM = ("input", "hidden", "bias")
-_DROP_WORDS, _DROP_INPUT, _DROP_STATES, _DROP_PAIRS = 0.05, 0.25, 0.3, 0.2
+_DROP_WORDS, _DROP_INPUT, _DROP_STATES, _DROP_PAIRS = 0.05, 0.3, 0.3, 0.2
 _DROP_CLUES = 0.3
 _SPELLING = ("lower", "shape", "stem", "start1", "start2", "start3", "end1", "end2", "end3", "end4")
 _COLUMNS = np.array([CLUES.index(clue) for clue in _SPELLING])
