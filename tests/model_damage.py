@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import json
+import os
+import random
 import resource
 import signal
 from pathlib import Path
@@ -17,10 +19,30 @@ from semiparse.core.output import write_parses
 
 SECONDS, BYTES = 20, 2 << 30
 """What one damaged model may take, in CPU time and in further memory."""
+TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "10"))
 QUICK = {"effort": 0.01, "iterations": 2, "rounds": 1}
 GONE, TWIN = "<gone>", "<twin>"
 """A twin is a copy of its neighbour."""
 VALUES = [None, True, -1, 0, 3, 10**6, 10**30, 0.5, float("nan"), "", "x", [], [[]], {}]
+
+
+def dependencies(words, tags, heads):
+    arcs = [sp.Arc(head, word, "new" if head else "root") for word, head in enumerate(heads, 1)]
+    return sp.DependencyTree(words.split(), tags.split(), arcs)
+
+
+TREES = {
+    "dependency": [
+        dependencies("the boat sank .", "DET NOUN VERB PUNCT", [2, 3, 0, 3]),
+        dependencies("it left", "PRON VERB", [2, 0]),
+        dependencies("zzz", "NEW", [0]),
+    ],
+    "constituency": [
+        sp.from_brackets("(S (NP (DT the) (NN boat)) (VP (VBD sank)) (. .))"),
+        sp.from_brackets("(S (NP (PRP it)) (VP (VBD left)))"),
+        sp.from_brackets("(NEWP (NEW zzz))"),
+    ],
+}
 
 
 def _set(value):
@@ -87,10 +109,12 @@ def _paths(value, path=()):
             yield from _paths(value[key], (*path, key))
 
 
-def damages(header, arrays):
-    """All the damage to try: a path in the header with a value, or an array with a change."""
+def some_damages(header, arrays):
+    """A sample of each kind: a path in the header with a value, or an array with a change."""
     in_header = [(path, value) for path in _paths(header) for value in (GONE, TWIN, *VALUES)]
-    return in_header, [(name, change) for name in arrays for change in ARRAY_CHANGES]
+    kinds = in_header, [(name, change) for name in arrays for change in ARRAY_CHANGES]
+    rng = random.Random(0)
+    return [damage for kind in kinds for damage in rng.sample(kind, min(TRIES, len(kind)))]
 
 
 def damaged(header, arrays, where, how):

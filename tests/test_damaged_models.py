@@ -1,40 +1,19 @@
 """A damaged model file gives a result or a clear error. SEMIPARSE_DAMAGES says how many to try."""
 
 import io
-import os
 import random
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from model_damage import TWIN, damaged, damages, loads_and_works, trained_further
+from model_damage import TREES, TRIES, TWIN, damaged, loads_and_works, some_damages, trained_further
 
 import semiparse as sp
 from semiparse.core import modelfile, registry
 
 STORED = Path(__file__).with_name("stored")
-TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "10"))
 KINDS = [path.stem.removeprefix("format-1-") for path in sorted(STORED.glob("format-1-*.spm"))]
-
-
-def dependencies(words, tags, heads):
-    arcs = [sp.Arc(head, word, "new" if head else "root") for word, head in enumerate(heads, 1)]
-    return sp.DependencyTree(words.split(), tags.split(), arcs)
-
-
-TREES = {
-    "dependency": [
-        dependencies("the boat sank .", "DET NOUN VERB PUNCT", [2, 3, 0, 3]),
-        dependencies("it left", "PRON VERB", [2, 0]),
-        dependencies("zzz", "NEW", [0]),
-    ],
-    "constituency": [
-        sp.from_brackets("(S (NP (DT the) (NN boat)) (VP (VBD sank)) (. .))"),
-        sp.from_brackets("(S (NP (PRP it)) (VP (VBD left)))"),
-        sp.from_brackets("(NEWP (NEW zzz))"),
-    ],
-}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # of absurd weights
 
@@ -50,11 +29,11 @@ def test_every_grammar_but_neural_has_a_stored_model():
 
 @pytest.mark.parametrize("name", KINDS)
 def test_stored_kinds(name, tmp_path):
-    contents, rng = stored(name), random.Random(0)
+    contents = stored(name)
     model = sp.load(STORED / f"format-1-{name}.spm")
     trained_further(model, TREES[model.grammar.formalism][: 1 if name == "listed" else 3])
     assert loads_and_works(contents, TREES, tmp_path)
-    tried = [d for some in damages(*contents) for d in rng.sample(some, min(TRIES, len(some)))]
+    tried = some_damages(*contents)
     assert False in {loads_and_works(damaged(*contents, *d), TREES, tmp_path) for d in tried}
 
 
