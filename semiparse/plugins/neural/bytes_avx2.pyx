@@ -7,6 +7,8 @@ the weights are scaled so that the lengths of their runs multiply to less than 2
 Each `BLOCK` of features holds two runs: the first two of every four, and the other two.
 """
 
+import numpy as np
+
 from libc.math cimport fabsf
 
 
@@ -90,21 +92,26 @@ cdef float rounded(
     return step
 
 
-def multiply(const int[:, :, ::1] tiles, const int[:, :, :, ::1] panels, float[:, ::1] y):
+def multiply(const int[:, ::1] x, const int[:, :, :, ::1] panels, float[:, ::1] y):
     """The exact products of rows of bytes with weights. An int holds four bytes.
 
-    A tile has `ROWS` rows side by side, and a panel `COLUMNS` columns of weights. Each block of a
-    panel opens with what its runs start from: minus `ZERO` times the sum of their weights.
+    A panel has `COLUMNS` columns of weights. Each of its blocks opens with what the runs start
+    from: minus `ZERO` times the sum of their weights. A tile has `ROWS` rows side by side.
     """
-    cdef Py_ssize_t steps = panels.shape[2] - 1, panel, tile, n
+    cdef Py_ssize_t steps = panels.shape[2] - 1, fours = x.shape[1], panel, tile, n, k
     cdef Vector[2 * _ROWS] totals
-    if (tiles.shape[2], panels.shape[3]) != (_ROWS, _COLUMNS):
-        raise ValueError("these are not tiles and panels")
-    if (y.shape[0], y.shape[1]) != (tiles.shape[0] * _ROWS, panels.shape[0] * _COLUMNS):
+    if x.shape[0] % _ROWS or panels.shape[3] != _COLUMNS:
+        raise ValueError("the tiles and the panels must be whole")
+    if (y.shape[0], y.shape[1]) != (x.shape[0], panels.shape[0] * _COLUMNS):
         raise ValueError("each product needs a place")
-    if not (0 < tiles.shape[1] == panels.shape[1] * steps):
+    if not (0 < fours == panels.shape[1] * steps):
         raise ValueError("the rows and the weights differ in length")
+    cdef int[:, :, ::1] tiles = np.empty((x.shape[0] // _ROWS, fours, _ROWS), np.intc)
     with nogil:
+        for tile in range(tiles.shape[0]):
+            for k in range(fours):
+                for n in range(_ROWS):
+                    tiles[tile, k, n] = x[tile * _ROWS + n, k]
         for panel in range(panels.shape[0]):
             for tile in range(tiles.shape[0]):
                 apart(&tiles[tile, 0, 0], <Vector*> &panels[panel, 0, 0, 0], totals,

@@ -66,8 +66,7 @@ def by_kernel(weights: Array) -> Product:
 
     def product(rows: Array) -> Array:
         y = np.empty((len(rows), len(panels) * COLUMNS), np.float32)
-        tiles = rows.view(np.int32).reshape(len(rows) // ROWS, ROWS, -1).transpose(0, 2, 1)
-        kernel.multiply(np.ascontiguousarray(tiles), panels, y)
+        kernel.multiply(rows.view(np.int32), panels, y)
         return y
 
     return product

@@ -70,7 +70,7 @@ def backbone_of(grammar: Neural) -> Backbone:
         if min(map(operator.index, (depth, size))) < 1:
             raise ValueError("it has no layers")
     depth = min(grammar.layers, depth)
-    return Backbone(pinned, depth, min(grammar.subword_layers or depth, depth), size)
+    return Backbone(pinned, depth, min(grammar.subword_layers, depth), size)
 
 
 def _layers(folder: Path, backbone: Backbone, device: str, int8: bool) -> Layers:

@@ -93,9 +93,7 @@ class Neural(Grammar):
     encoder: str = option("FacebookAI/xlm-roberta-base", "A Hugging Face name, or a folder.")
     revision: str | None = option(None, "The branch, tag or commit of a name.")
     layers: int = option(8, "How many of the encoder's layers to use, at most.", least=1)
-    subword_layers: int | None = option(
-        None, "How many of those see subwords, and not only words; by default all.", least=1
-    )
+    subword_layers: int = option(5, "How many of those see subwords; the rest see words.", least=1)
     networks: int = option(2, "How many small networks vote.", least=1, most=_MOST_NETWORKS)
     spelling: int = option(32, "The size of the vector for a word's spelling.", least=0, most=1024)
     width: int = option(160, "The size of each LSTM.", least=2, most=2048)

@@ -55,7 +55,7 @@ def parses(own: Parameters, sentences: Sequence[Sentence], parser: Crf) -> list[
 
 
 def _mean(scores: list[Tensor]) -> Tensor:
-    return torch.stack(scores).mean(0).cpu()
+    return torch.stack(scores).mean(0).nan_to_num().cpu()  # a damaged model's may overflow
 
 
 def _read(
