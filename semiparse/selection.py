@@ -20,7 +20,8 @@ from semiparse.core.pipeline import check_scorer
 from semiparse.core.survey import Reading, scores_of
 
 _AT_ONCE = 1024
-_SCORER, _SCORER_WITHOUT_MARGINALS, _SELECTOR = "expected-errors", "tree-entropy", "top"
+_SCORER, _SCORER_WITHOUT_MARGINALS = "expected-errors", "tree-entropy"
+_SELECTOR, _SELECTOR_FOR_A_NAMED_SCORER = "weighted", "top"
 
 
 class Choice(NamedTuple):
@@ -49,8 +50,9 @@ def select(
     """
     grammar, parser = components_of(model)
     offers = Model(grammar, *registry.resolve([("parser", parser)], None)).parser.offers
+    selector = selector or (_SELECTOR_FOR_A_NAMED_SCORER if scorer else _SELECTOR)
     scorer = scorer or (_SCORER if "marginals" in offers else _SCORER_WITHOUT_MARGINALS)
-    wanted = [("parser", parser), ("scorer", scorer), ("selector", selector or _SELECTOR)]
+    wanted = [("parser", parser), ("scorer", scorer), ("selector", selector)]
     parser_, scorer_, selector_ = registry.resolve(wanted, settings)
     model, scored = Model(grammar, parser_), "scores" in selector_.needs
     if scored:

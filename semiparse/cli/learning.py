@@ -20,7 +20,7 @@ from semiparse.core.formats.converting import refuse_overwriting
 @click.argument("pool")
 @click.option("-n", type=click.IntRange(min=1), required=True, help="How many sentences.")
 @click.option("--scorer", metavar="NAME", help="[default: expected-errors]")
-@click.option("--selector", metavar="NAME", help="[default: top]")
+@click.option("--selector", metavar="NAME", help="[default: weighted; with --scorer, top]")
 @click.option("--exclude", metavar="FILE", multiple=True, help="Sentences to pass over.")
 @options.output
 @options.output_format

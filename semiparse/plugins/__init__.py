@@ -108,6 +108,7 @@ def semiparse_selectors() -> Components:
     return {
         "top": f"{_HERE}.selectors:Top",
         "random": f"{_HERE}.selectors:Random",
+        "weighted": f"{_HERE}.selectors:Weighted",
         "sequential": f"{_HERE}.selectors:Sequential",
         "varied": f"{_HERE}.varied:Varied",
         "short": f"{_HERE}.cotraining.selectors:Short",

@@ -80,7 +80,7 @@ class _Adam:
         if used := [w for w in self._weights if w.grad is not None]:
             gradients = [cast(Tensor, w.grad) for w in used]
             means, squares, steps = map(list, zip(*map(self._state.__getitem__, used), strict=True))
-            own = {"lr": self._rate * share, "weight_decay": self._decay}
+            own: dict[str, Any] = {"lr": self._rate * share, "weight_decay": self._decay}
             with torch.no_grad():
                 adamw(used, gradients, means, squares, [], steps, **(_ADAM | own))
         for w in used:
