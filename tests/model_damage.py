@@ -5,20 +5,16 @@ import copy
 import json
 import os
 import random
-import resource
-import signal
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from caps import capped
 
 import semiparse as sp
 from semiparse.core import modelfile, registry
 from semiparse.core.options import options_of
 from semiparse.core.output import write_parses
 
-SECONDS, BYTES = 20, 2 << 30
-"""What one damaged model may take, in CPU time and in further memory."""
 TRIES = int(os.environ.get("SEMIPARSE_DAMAGES", "10"))
 QUICK = {"effort": 0.01, "iterations": 2, "rounds": 1}
 GONE, TWIN = "<gone>", "<twin>"
@@ -134,29 +130,6 @@ def damaged(header, arrays, where, how):
     else:
         holder[key] = value
     return header, arrays
-
-
-@contextlib.contextmanager
-def capped():
-    """Too much memory is a MemoryError, and too much time a failure. On Linux only."""
-    if not (sizes := Path("/proc/self/statm")).exists():
-        yield
-        return
-
-    def late(*_):
-        raise AssertionError(f"it took over {SECONDS} seconds")
-
-    limits, handler = resource.getrlimit(resource.RLIMIT_AS), signal.signal(signal.SIGPROF, late)
-    most = int(sizes.read_text().split()[0]) * resource.getpagesize() + BYTES
-    if limits[0] == resource.RLIM_INFINITY:
-        resource.setrlimit(resource.RLIMIT_AS, (most, limits[1]))
-    signal.setitimer(signal.ITIMER_PROF, SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
-        resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 def _loaded(contents):

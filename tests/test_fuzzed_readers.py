@@ -8,11 +8,10 @@ import gzip
 import os
 import random
 import re
-import resource
-import signal
 from pathlib import Path
 
 import pytest
+from caps import capped
 
 import semiparse as sp
 from semiparse.core.drawing import to_svg, to_text
@@ -20,7 +19,6 @@ from semiparse.core.formats import FORMATS
 from semiparse.workbench.coach import Coach
 
 SCALE = int(os.environ.get("SEMIPARSE_FUZZ", 1))
-CPU_SECONDS, MORE_MEMORY = 20, 2 << 30
 
 BRACKETS = """( (S (NP-SBJ-1 (DT The) (NNS owls))
     (VP (VBP like) (S (NP (-NONE- *-1)) (VP (VBG hooting)))) (. .)) )
@@ -222,26 +220,6 @@ def folder(tmp_path, monkeypatch):
     files = {f"good.{extension}": content for extension, content in goods.items()}
     for name, content in (files | {"whole.conllu": whole, "test.mrg": "(S (X a) (X b))"}).items():
         Path(name).write_text(content, "utf-8")
-
-
-@contextlib.contextmanager
-def capped():
-    """Raise, in place of hanging or filling the memory."""
-
-    def give_up(*_):
-        raise RuntimeError("it takes too long")
-
-    limits, handler = resource.getrlimit(resource.RLIMIT_AS), signal.signal(signal.SIGPROF, give_up)
-    if (sizes := Path("/proc/self/statm")).exists() and limits[0] == resource.RLIM_INFINITY:
-        used = int(sizes.read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + MORE_MEMORY, limits[1]))
-    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
-        resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 def refusal(name, content):

@@ -71,3 +71,10 @@ def test_only_a_file_that_saves_by_it_has_format_2(name, version, tmp_path):
     with zipfile.ZipFile(path) as archive:
         saves = len(archive.namelist()) <= len(arrays)
     assert (header["format"], saves) == (version, version == 2)
+
+
+def test_a_stored_file_of_format_2_has_all_the_arrays_of_its_twin_in_format_1():
+    paths = STORED / "format-1-ensemble-brackets.spm", STORED / "format-2-ensemble.spm"
+    old, new = (sp.load(path).grammar.dump()[1] for path in paths)
+    assert modelfile.contents(paths[1])[0]["format"] == 2
+    assert {k: a.tobytes() for k, a in new.items()} == {k: a.tobytes() for k, a in old.items()}
