@@ -83,13 +83,13 @@ def teach(student: str, corpus: str) -> None:
     run = FOLDER / f"taught-{student}"
     models = "--model", student, "--model", FOLDER / f"{corpus}.spm"
     data = "--labelled", SEEDS[corpus], "--pool", POOLS[corpus], "--test", TESTS[corpus]
-    spent = cost(*SEMIPARSE, "learn", "distillation", *models, *data, "-o", run, "--jobs=1")
+    cost(*SEMIPARSE, "learn", "distillation", *models, *data, "-o", run, "--jobs=1")
     with (run / "curve.csv").open() as file:
         rounds = list(csv.DictReader(file))
     first, *_, last = (r for r in rounds if r["model"] == student)
     scores = (float(r["score"]) for r in (first, last, rounds[-1]))
-    table("student", "pool, sentences", "alone", "taught", "teacher", "CPU s")
-    row(f"`{student}`, {NAMES[corpus]}", int(last["sentences"]), *scores, round(spent.cpu))
+    table("student", "pool, sentences", "alone", "taught", "teacher")
+    row(f"`{student}`, {NAMES[corpus]}", int(last["sentences"]), *scores)
 
 
 def languages() -> None:

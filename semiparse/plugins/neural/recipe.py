@@ -20,6 +20,9 @@ class Distillation(SelfTraining):
     candidates: ClassVar[int] = 20_000
 
     fixed: str | None = option("2", "Models that only teach: names or numbers, with commas.")
+    weight: float = option(
+        1.0, "How much a machine tree counts; a person's is 1.", least=0, most=100
+    )
     hold_out: float = option(
         0.0,
         "With no dev trees, the share of the seed that decides what is kept.",
