@@ -33,7 +33,7 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "parsers": Part("benchmarks.md#accuracy-and-speed", 4, "parsers.py --berkeley={berkeley}"),
+    "parsers": Part("benchmarks.md#accuracy-and-speed", 2, "parsers.py --berkeley={berkeley}"),
     "pcfg": Part("benchmarks.md#whole-commands", 3, "pcfg.py"),
     "sweep": Part("benchmarks.md#every-command", 2, "sweep.py"),
     "valence": Part("benchmarks.md#the-split-head-chart", 2, "valence.py --supar={peers}"),
@@ -52,7 +52,7 @@ PARTS = {
     "saving-constituents": Part("strategies.md#constituents", 45, "loops.py {folder} constituents"),
     "saving-arcs": Part("strategies.md#arcs", 20, "loops.py {folder} arcs"),
     "neural": Part(
-        "neural.md#accuracy-and-speed", 35, "neural.py {folder}", ("torch", "transformers")
+        "neural.md#accuracy-and-speed", 50, "neural.py {folder}", ("torch", "transformers")
     ),
 }
 
