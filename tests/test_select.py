@@ -67,6 +67,10 @@ def test_weighted_draws_by_the_power_of_the_score():
     assert shares == pytest.approx(np.array([1, 4, 9, 0, 0]) / 14, abs=0.03)
 
 
+def test_weighted_takes_a_score_of_nothing_last_at_any_power():
+    assert sorted(weighted([0.0] * 20 + [0.1, 0.2], 2, seed=0, power=0)) == [20, 21]
+
+
 def test_weighted_chooses_the_same_from_a_pool_in_parts():
     scores = np.random.default_rng(0).random(200)
     both = weighted(scores[:100], 10, 3) + list(range(100, 200))

@@ -45,7 +45,8 @@ class Weighted(Selector):
         texts = (ascii((seed, identity(sentence))).encode() for sentence in candidates.sentences)
         bits = np.frombuffer(b"".join(blake2b(t, digest_size=4).digest() for t in texts), "<u4")
         luck = -np.log(-np.log((bits + 0.5) / 2**32))
-        drawn = np.argsort(-self.power * np.log(scores.clip(1e-300, 1e300)) - luck)[:n]
+        keys = self.power * np.log(scores.clip(1e-300, 1e300)) + luck
+        drawn = np.lexsort((-keys, scores <= 0))[:n]
         return drawn[np.argsort(-scores[drawn], kind="stable")]
 
 

@@ -105,6 +105,19 @@ def edit(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+def test_a_long_sentence_fits_positions_that_start_late(tmp_path):
+    edit(build(tmp_path, [], "xlm-roberta"), pad_token_id=3)
+    assert len(Encoder(backbone_of(tmp_path), "cpu", False, None)([["a"] * 60])) == 60
+
+
+def test_an_encoder_with_no_limit_reads_a_sentence_whole(encoder, tmp_path):
+    config = transformers.XLNetConfig(vocab_size=1000, d_model=32, n_layer=4, n_head=2, d_inner=48)
+    transformers.XLNetModel(config).save_pretrained(tmp_path)
+    shutil.copy(encoder / "tokenizer.json", tmp_path)
+    own = Encoder(backbone_of(tmp_path), "cpu", False, None)
+    assert len(list(own.pieces.windows(["a"] * 60))) == 1
+
+
 def test_no_code_and_no_pickle_is_loaded(encoder, train, toy, tmp_path):
     folder = shutil.copytree(encoder, tmp_path / "encoder")
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

@@ -95,6 +95,13 @@ def test_it_goes_on_from_partial_trees_with_new_labels(train, trees):
     assert after[: len(before)] == before
 
 
+def test_going_on_from_a_small_model_trains_as_long_as_starting_anew(encoder):
+    from semiparse.plugins.neural.course import _passes
+
+    lengths = np.full(200, 20)
+    assert np.array_equal(_passes(lengths, np.arange(200) >= 25)[0], _passes(lengths, None)[0])
+
+
 def test_a_warm_start_keeps_what_was_learned(model, trees):
     later = sp.train(model, trees[:170], settings={"effort": 0.1})
     assert score(later, trees) > score(model, trees) - 3

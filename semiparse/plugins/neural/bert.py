@@ -67,7 +67,8 @@ class Bert:
         self._first = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
         self._quick: dict[tuple[str, ...], Callable[[Tensor], Tensor]] = {}
         self.vocabulary = len(self._weights[_TABLE])
-        self.positions = len(self._weights["embeddings.position_embeddings.weight"])
+        places = len(self._weights["embeddings.position_embeddings.weight"])
+        self.positions = places - max(self._first - 2, 0)
 
     def tunable(self) -> dict[str, Tensor]:
         return {name: w for name, w in self._weights.items() if name != _TABLE}

@@ -62,7 +62,7 @@ def taught(
     backbone = earlier.backbone if earlier else backbone_of(grammar)
     parser = training.parser if isinstance(training.parser, Crf) else Crf()
     encoder = frozen(backbone, parser)
-    tuning = encoder.device == "cuda" if fine_tune is None else fine_tune
+    tuning = encoder.device != "cpu" if fine_tune is None else fine_tune
 
     # The networks learn apart, which they cannot while they change the encoder.
     rngs = np.random.default_rng([training.seed, len(history)]).spawn(
@@ -160,7 +160,7 @@ def _passes(lengths: NDArray[np.int_], new: NDArray[np.bool_] | None) -> tuple[F
     full = min(_PASSES * (13_000 / words) ** 0.42, 80)
     fresh = 0 if new is None else lengths[new].sum()
     visits = max(_WARM_VISITS * fresh**0.5, 2 * fresh, 20_000)
-    if new is None or visits >= full * words or fresh > max(0.6 * words, 5000):
+    if new is None or visits >= full * words or fresh > 0.6 * words:
         return np.full(len(lengths), full), 1.0
     each = min(visits * 2 / 3 / max(fresh, 1), max(_NEW_PASSES, full * fresh / words))
     rest = min((visits - each * fresh) / max(words - fresh, 1), each)
@@ -206,7 +206,7 @@ def _tuned(
 ) -> Iterator[tuple[Vectors, Mapping[str, Tensor]]]:
     """The vectors of a copy of an encoder, and its weights to train."""
     # Its dropout draws from torch's own generator, which is lent a seed and then put back.
-    with torch.random.fork_rng([torch.cuda.current_device()] if start.device == "cuda" else []):
+    with torch.random.fork_rng([] if start.device == "cpu" else [torch.cuda.current_device()]):
         encoder = Encoder(start.backbone, start.device, False, start.moved_to)
         torch.manual_seed(int(rng.integers(1 << 62)))
         encoder.layers.start_learning()

@@ -44,7 +44,7 @@ class Layers(Protocol):
 
     @property
     def positions(self) -> int | None:
-        """How many it has embeddings for."""
+        """How many it has embeddings for, if not for any number. The first two may be unused."""
 
     def tunable(self) -> dict[str, Tensor]:
         """All the weights but the table of subwords, which is most of them."""

@@ -64,7 +64,8 @@ class Foreign:
             raise ValueError(f"it has no weights for {missing[0]}")
         self._model, self._device = model.eval().requires_grad_(False).to(device), device
         self.vocabulary: int = model.get_input_embeddings().num_embeddings
-        self.positions: int | None = getattr(config, "max_position_embeddings", None)
+        positions = getattr(config, "max_position_embeddings", None) or -1
+        self.positions: int | None = positions if positions > 0 else None
 
     def tunable(self) -> dict[str, Tensor]:
         table, named = self._model.get_input_embeddings().weight, self._model.named_parameters()

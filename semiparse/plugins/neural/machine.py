@@ -12,8 +12,8 @@ from semiparse.core.errors import SetupError
 
 def device_of(choice: str) -> str:
     """The device for the parser's option."""
-    if choice == "cpu" or torch.cuda.is_available():
-        return "cpu" if choice == "cpu" else "cuda"
+    if choice != "cpu" and torch.cuda.is_available():
+        return f"cuda:{torch.cuda.current_device()}"  # by number, as each thread has its own
     if choice == "cuda":
         raise SetupError("torch finds no CUDA device here; add --set device=cpu")
     return "cpu"
